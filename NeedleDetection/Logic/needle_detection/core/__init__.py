@@ -1,0 +1,1 @@
+"""The detector: plain functions on frozen dataclasses, needing only NumPy, SciPy and SimpleITK."""

@@ -1,0 +1,1 @@
+"""Stage 3: which voxels may belong to a needle."""

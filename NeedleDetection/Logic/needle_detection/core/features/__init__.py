@@ -1,0 +1,1 @@
+"""Stage 2: what a voxel's neighbourhood looks like, as numbers."""

@@ -1,0 +1,1 @@
+"""Stage 4: rough lines through the candidate voxels."""

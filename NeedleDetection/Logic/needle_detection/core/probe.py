@@ -1,0 +1,23 @@
+"""The direction of the sound at each point of a volume."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .geometry import Array, unit
+
+
+@dataclass(frozen=True, eq=False)
+class Probe:
+    axis: Array
+    """The unit direction in which the probe looks."""
+    apex: Array | None = None
+    """Where a fan's beams meet; None for parallel beams."""
+    certainty: float = np.inf
+    """The log-odds that the probe looks along `axis` rather than against it."""
+
+    def beam_at(self, points: Array) -> Array:
+        """Unit beam directions at points (..., 3)."""
+        if self.apex is None:
+            return np.broadcast_to(self.axis, points.shape)
+        return unit(points - self.apex)
