@@ -1,0 +1,1 @@
+"""How well a method does on volumes whose needles are known."""
