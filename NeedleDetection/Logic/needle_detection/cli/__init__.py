@@ -1,0 +1,43 @@
+"""The `needle-detection` command.
+
+Each command is a module here, with a docstring for its help, `add_arguments(parser)` and `run(arguments)`,
+which returns the exit status. `run` imports what it needs, so that `--help` imports nothing heavy.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from .. import __version__
+from ..errors import InputError
+from .console import BAD_INPUT, INTERRUPTED, report_error
+
+COMMANDS: tuple[str, ...] = ()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="needle-detection", description="Find a needle or catheter and its tip in 3D ultrasound."
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        module = import_module(f"{__name__}.{name}")
+        description = module.__doc__ or ""
+        command = commands.add_parser(name, help=description.partition("\n")[0], description=description)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    try:
+        return int(arguments.run(arguments))
+    except InputError as error:
+        report_error(error)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return INTERRUPTED

@@ -1,0 +1,132 @@
+"""CASES.csv: volumes paired with their truth, as people and spreadsheets save such a list."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path, PureWindowsPath
+
+from ..core.settings import Settings
+from ..errors import InputError
+from .tables import FORMULA_STARTS, write_table
+from .text import read_text
+
+COLUMNS = ("volume", "truth", "diameter_mm", "count", "curved")
+SYNONYMS = {"diameter": "diameter_mm"}
+# Spreadsheets write their booleans in the user's language.
+YES = ("true", "yes", "y", "t", "x", "1", "wahr", "vrai", "verdadero", "vero", "waar")
+NO = ("false", "no", "n", "f", "0", "falsch", "faux", "falso", "onwaar")
+
+
+@dataclass(frozen=True)
+class Case:
+    """One row. A setting is None where the row leaves it open."""
+
+    volume: Path
+    truth: Path | None
+    """None for a volume without a needle."""
+    diameter_mm: float | None = None
+    count: int | None = None
+    curved: bool | None = None
+
+    def settings(self, defaults: Settings) -> Settings:
+        """`defaults`, with what this row says in their place."""
+        stated = {name: getattr(self, name) for name in COLUMNS[2:]}
+        return replace(defaults, **{name: value for name, value in stated.items() if value is not None})
+
+
+def read_cases(path: Path) -> list[Case]:
+    """The listed cases. Relative paths start at the list's folder; the files need not exist."""
+    header, rows = _table(path)
+    cases = []
+    for line, cells in rows:
+        try:
+            cases.append(_case(header, cells, path.parent))
+        except InputError as error:
+            raise InputError(f"{path}, line {line}: {error}") from error
+    if not cases:
+        raise InputError(f"{path} lists no volumes; add a row for each below the header.")
+    return cases
+
+
+def write_cases(path: Path, cases: Sequence[Case]) -> None:
+    """Writes cases whose files lie in or below the list's folder."""
+
+    def relative(file: Path | None) -> str:
+        name = file.relative_to(path.parent).as_posix() if file else ""
+        return f"./{name}" if name.startswith(FORMULA_STARTS) else name
+
+    rows = (
+        (relative(case.volume), relative(case.truth), case.diameter_mm, case.count, case.curved)
+        for case in cases
+    )
+    write_table(path, COLUMNS, rows)
+
+
+def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
+    """The column names, and the rows below them with their line numbers.
+
+    The header is the first row, under any separator, that names both required columns.
+    """
+    text = read_text(path)
+    for separator in ",;\t|":
+        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+        try:
+            rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+        except csv.Error:
+            continue
+        for index, (_, cells) in enumerate(rows):
+            header = [_column_name(cell) for cell in cells]
+            if {"volume", "truth"} <= set(header):
+                if repeated := [name for name in COLUMNS if header.count(name) > 1]:
+                    raise InputError(f"{path} has two columns named {repeated[0]!r}; remove one.")
+                return header, [row for row in rows[index + 1 :] if any(row[1]) and row[1] != cells]
+    raise InputError(f"{path} has no header with the columns 'volume' and 'truth'; add one, and save as CSV.")
+
+
+def _column_name(cell: str) -> str:
+    name = "_".join(re.findall(r"[^\W_]+", cell.lower()))
+    return SYNONYMS.get(name, name)
+
+
+def _case(header: list[str], cells: list[str], folder: Path) -> Case:
+    if any(cells[len(header) :]):
+        raise InputError("There are more cells than columns; put quotes around a cell that holds a comma.")
+    row = dict.fromkeys(COLUMNS, "") | dict(zip(header, cells, strict=False))
+    if not row["volume"]:
+        raise InputError("The volume is missing; name its file, or remove the row.")
+    count = _number(row["count"], "count")
+    case = Case(
+        _path(row["volume"], folder),
+        _path(row["truth"], folder) if row["truth"] else None,
+        _number(row["diameter_mm"].removesuffix("mm"), "diameter"),
+        int(count) if count is not None and count.is_integer() else count,  # type: ignore[arg-type]
+        _boolean(row["curved"]),
+    )
+    case.settings(Settings())  # Refuses values out of range, and a fractional count.
+    return case
+
+
+def _path(cell: str, folder: Path) -> Path:
+    path = Path(cell.replace("\\", "/"))
+    written = PureWindowsPath(cell)
+    if not written.drive or path.exists():
+        return folder / path
+    # The list came from a Windows PC along with its files: they lie where the path's tail leads from here.
+    tails = (folder.joinpath(*written.parts[start:]) for start in range(1, len(written.parts)))
+    return next((tail for tail in tails if tail.exists()), path)
+
+
+def _number(cell: str, name: str) -> float | None:
+    # No setting reaches a thousand, so a comma can only be a decimal one.
+    try:
+        return float(cell.replace(",", ".")) if cell else None
+    except ValueError:
+        raise InputError(f"The {name} is {cell!r}; write a plain number.") from None
+
+
+def _boolean(cell: str) -> bool | None:
+    if cell and cell.lower() not in YES + NO:
+        raise InputError(f"'curved' is {cell!r}; write true or false.")
+    return cell.lower() in YES if cell else None
