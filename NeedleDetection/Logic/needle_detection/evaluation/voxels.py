@@ -1,4 +1,4 @@
-"""A method's candidate voxels against the true needles: recall, precision, specificity, F2 and their curves."""
+"""Candidate voxels against the true needles: recall, precision, specificity, F2 and their curves."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
