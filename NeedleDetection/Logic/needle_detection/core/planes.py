@@ -33,7 +33,7 @@ def short_axis_plane(needle: Needle, offset_mm: float = 0.0) -> Array:
 
 
 def tip_transform(needle: Needle) -> Array:
-    """Needle to world as in SlicerIGT: the tip at the origin and the shaft along -Z; +Y is the probe's side."""
+    """Needle to world as in SlicerIGT: the tip at the origin and the shaft along -Z. +Y faces the probe."""
     up = _towards_probe(needle)
     return _frame(np.cross(up, needle.direction), up, needle.tip)
 
