@@ -16,7 +16,7 @@ from .imaging import Scanner, form_image
 from .instruments import Approach, Instrument, draw_echoes, place, place_on_template
 from .kinds import Kind
 from .medium import Medium
-from .transducer import Transducer
+from .transducer import FLAT_MM, Transducer
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +130,11 @@ class _Examination:
             diameter_mm=kind.diameter_mm,
             count=max(len(instruments), 1),
             curved=kind.approach.sag_mm[1] > 0,
-            probe=Probe(pose[:3, 1], None if apex is None else transform_points(pose, apex)),
+            probe=Probe(
+                axis=pose[:3, 1],
+                apex=None if apex is None else transform_points(pose, apex),
+                swept_along=pose[:3, 2] if kind.radii_mm[1] == FLAT_MM else None,
+            ),
             tips_in_view=tuple(instrument.tip_in_view for instrument in instruments),
         )
 

@@ -70,7 +70,7 @@ KINDS = {
     "multi": Kind(anatomy.gel, (180, 140, 150), 0.35, 1.65, (1.1, 0.55, 1.6), count=(8, 8), template_pitch_mm=11),
     "prostate": Kind(
         anatomy.gel, (220, 170, 200), 0.3, 1.65, (1.2, 0.55, 1.8), (10, FLAT_MM), (55, 70),
-        count=(16, 20), template_pitch_mm=5, slice_mm=(1, 5),
+        level_db=(21, 33), count=(16, 20), template_pitch_mm=5, slice_mm=(1, 5),
     ),
     "wires": Kind(
         anatomy.water, (100, 100, 72), 0.5, 1.0, (1.4, 0.7, 1.7), approach=Approach((-8, 8), (20, 60), through=True),

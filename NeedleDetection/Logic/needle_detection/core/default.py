@@ -1,0 +1,81 @@
+"""The default method."""
+
+from functools import partial
+
+import numpy as np
+
+from .classify.perceptron import log_odds, probability
+from .features.ridges import strongest
+from .features.voxels import VoxelFeatures, describe_voxels
+from .fit.ransac import ransac_lines
+from .geometry import Array
+from .model import Model, bundled_model
+from .preprocess.greys import glance
+from .preprocess.grid import cropped_around
+from .recipe import Proposal, Recipe, Scan
+from .refine.finish import finish_lines
+from .result import Candidates
+from .settings import Settings
+from .volume import Volume
+
+FEATURE_SETTINGS = {"voxel_features": 1, "tubes": 1}
+"""Versions of what the model's parts take as input. Raise one when its meaning changes."""
+RIVAL_LINES = 9
+"""Rough lines proposed beyond those for the wanted needles."""
+VOTERS = 400
+"""The best voxels that vote in RANSAC; more for each further needle."""
+CANDIDATE_PROBABILITY = 0.4
+HINT_REACH_UNITS = 25
+
+
+def default_recipe(model: Model | None = None) -> Recipe:
+    model = model or bundled_model("default")
+    return Recipe(partial(propose_lines, model=model), partial(finish_lines, model=model))
+
+
+def propose_lines(scan: Scan, settings: Settings, model: Model) -> Proposal:
+    """Features, voxel classification and RANSAC."""
+    voxels = describe_voxels(scan, searched_part(scan, settings), settings.count)
+    chances = probability(log_odds(voxels.features, model.part("voxels"))) + 1e-6
+    points = voxels.points
+    if settings.region is not None:
+        chances *= settings.region.contains(points)
+    voters = strongest(chances, VOTERS + 70 * (settings.count - 1))
+    voters = voters[chances[voters] > 0]
+    voxel_mm = voxels.grid.spacing_mm.mean()
+    lines = ransac_lines(
+        points[voters],
+        tolerance_mm=1.4 * voxel_mm,
+        count=RIVAL_LINES + int(1.5 * settings.count),
+        rng=np.random.default_rng(0),
+        trials=230 + 20 * settings.count,
+        weights=chances[voters],
+        directions=voxels.directions[voters],
+        longest_gap_mm=12 * voxel_mm,
+    )
+    return Proposal(lines, _candidates(voxels, chances))
+
+
+def searched_part(scan: Scan, settings: Settings) -> Volume:
+    """The scan without wide empty borders, and without what the region or the hint rules out."""
+    volume, glanced = scan.volume, glance(scan.volume)
+    if settings.hint is not None:
+        return cropped_around(volume, settings.hint[None], HINT_REACH_UNITS * scan.unit_mm)
+    if settings.region is not None:
+        return cropped_around(volume, settings.region.corners, 8 * scan.unit_mm)
+    filled = glanced.array > 0
+    if filled.mean() < 0.02:  # water: a glance may have missed the wires
+        return volume
+    spans = [np.flatnonzero(filled.any(axis=others))[[0, -1]] for others in ((0, 1), (0, 2), (1, 2))]
+    part = cropped_around(volume, glanced.to_world(np.transpose(spans) + [[-1], [1]]), 4 * scan.unit_mm)
+    return part if part.array.size < 0.7 * volume.array.size else volume
+
+
+def _candidates(voxels: VoxelFeatures, chances: Array) -> Candidates:
+    """Only the crest of an echo is classified; its six neighbours share the verdict."""
+    scores = np.zeros(voxels.grid.array.shape, np.float32)
+    order = np.argsort(chances)
+    cross = np.vstack([np.zeros(3, int), np.eye(3, dtype=int), -np.eye(3, dtype=int)])
+    i, j, k = (voxels.ijk[order, None] + cross).clip(0, voxels.grid.size - 1).reshape(-1, 3).T
+    scores[k, j, i] = np.repeat(chances[order], len(cross))
+    return Candidates(Volume(scores, voxels.grid.ijk_to_world), CANDIDATE_PROBABILITY)

@@ -1,0 +1,94 @@
+"""RANSAC for several line segments, with all trials judged at once."""
+
+import numpy as np
+from numpy.random import Generator
+
+from ..geometry import Array, unit
+
+SAME_DIRECTION = 0.88
+"""The cosine above which a voxel's own direction agrees with a line's: 28 degrees."""
+LEAST_INLIERS = 3
+
+
+def ransac_lines(
+    points: Array,
+    tolerance_mm: float,
+    count: int,
+    rng: Generator,
+    *,
+    trials: int = 300,
+    weights: Array | None = None,
+    directions: Array | None = None,
+    longest_gap_mm: float = np.inf,
+) -> list[Array]:
+    """At most `count` segments (2, 3), each the least-squares fit to inliers that no earlier one claimed.
+
+    With `directions`, pairs are drawn only among points that point at each other, and so few trials suffice.
+    """
+    if len(points) < LEAST_INLIERS:
+        return []
+    origin = points.mean(axis=0)
+    points = (points - origin).astype(np.float32)
+    weights = np.ones(len(points), np.float32) if weights is None else weights.astype(np.float32)
+    squares = (points * points).sum(axis=1)
+    first = rng.choice(
+        len(points), trials, p=np.sqrt(weights, dtype=float) / np.sqrt(weights, dtype=float).sum()
+    )
+    apart = squares[first, None] + squares - 2 * points[first] @ points.T
+    if directions is None:
+        second = rng.integers(len(points), size=trials)
+    else:
+        directions = directions.astype(np.float32)
+        second = _partners(points, directions, weights, first, apart, tolerance_mm, rng)
+    axes = unit(points[second] - points[first])
+    along = axes @ points.T - (axes * points[first]).sum(axis=1, keepdims=True)
+    off_axis = (apart - along * along) / np.float32(tolerance_mm**2)
+    votes = np.maximum(1 - off_axis * off_axis, 0)
+    if directions is not None:
+        votes *= np.abs(axes @ directions.T) > SAME_DIRECTION
+    lines: list[Array] = []
+    for _ in range(2 * count):
+        best = int((votes @ weights).argmax())
+        inliers = np.flatnonzero(votes[best] * weights)
+        if len(lines) == count or not len(inliers):
+            break
+        run = _heaviest_run(inliers, along[best], weights, longest_gap_mm)
+        if len(run) >= LEAST_INLIERS and np.ptp(along[best, run]) > tolerance_mm:
+            lines.append(origin + least_squares_line(points[run].astype(float), weights[run]))
+        # An echo is wider than the tolerance; its flanks must not come back as another line.
+        start, stop = along[best, run].min(), along[best, run].max()
+        weights[(off_axis[best] < 2) & (along[best] >= start) & (along[best] <= stop)] = 0
+    return lines
+
+
+def least_squares_line(points: Array, weights: Array | None = None) -> Array:
+    """The segment (2, 3) along the points' principal axis, from the first of them to the last."""
+    weights = np.ones(len(points)) if weights is None else weights
+    centre = weights @ points / weights.sum()
+    centred = points - centre
+    axis = np.linalg.eigh(centred.T * weights @ centred)[1][:, -1]
+    along = centred @ axis
+    return centre + np.array([[along.min()], [along.max()]]) * axis
+
+
+def _partners(
+    points: Array,
+    directions: Array,
+    weights: Array,
+    first: Array,
+    apart: Array,
+    tolerance_mm: float,
+    rng: Generator,
+) -> Array:
+    """For each first point, a random one that lies ahead of it, not too near, and points the same way."""
+    ahead = directions[first] @ points.T - (directions[first] * points[first]).sum(axis=1, keepdims=True)
+    back = (directions * points).sum(axis=1) - points[first] @ directions.T
+    aligned = np.minimum(ahead * ahead, back * back) > 0.94 * apart
+    spaced = (apart > (2 * tolerance_mm) ** 2) & (apart < (25 * tolerance_mm) ** 2)
+    return ((aligned & spaced) * np.sqrt(weights) * rng.random(apart.shape, dtype=np.float32)).argmax(axis=1)
+
+
+def _heaviest_run(inliers: Array, along: Array, weights: Array, longest_gap_mm: float) -> Array:
+    inliers = inliers[np.argsort(along[inliers])]
+    runs = np.concatenate([[0], np.cumsum(np.diff(along[inliers]) > longest_gap_mm)])
+    return inliers[runs == np.bincount(runs, weights[inliers]).argmax()]

@@ -1,0 +1,62 @@
+"""The whole detection, from a volume to needles."""
+
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from .default import default_recipe
+from .geometry import distances_to_polyline, points_along
+from .preprocess.scan import prepare
+from .recipe import Recipe, Scan
+from .refine.distinct import distinct
+from .result import Needle, Result
+from .settings import Settings
+from .volume import Volume
+
+LEAST_CONFIDENCE = 0.5
+LEAST_HINTED_CONFIDENCE = 0.1
+"""A hint is the user's word that a needle is there."""
+HINT_RADIUS_MM = 3.0
+ALTERNATIVES = 5
+
+
+def find_needles(
+    volume: Volume,
+    settings: Settings,
+    recipe: Recipe | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Result:
+    """`progress` is told the fraction done between the stages, and may raise to cancel."""
+    started, recipe, progress = time.perf_counter(), recipe or default_recipe(), progress or (lambda _: None)
+    scan = prepare(volume, settings)
+    progress(0.1)
+    proposal = recipe.propose(scan, settings)
+    progress(0.7)
+    result = choose(recipe.finish(scan, proposal.lines, settings), scan, settings)
+    progress(1.0)
+    return replace(result, candidates=proposal.candidates, seconds=time.perf_counter() - started)
+
+
+def choose(lines: list[Needle], scan: Scan, settings: Settings) -> Result:
+    """Sorts finished lines into needles and next-best alternatives."""
+    lines = sorted(
+        (line for line in lines if _wanted(line, scan, settings)), key=lambda line: -line.confidence
+    )
+    # Two shafts cannot be closer than their diameter; an echo that is, is a reverberation.
+    apart_mm = max(1.2 * settings.diameter_mm, 4 * scan.unit_mm)
+    lines = [lines[n] for n in distinct([line.points for line in lines], apart_mm)]
+    least = LEAST_CONFIDENCE if settings.hint is None else LEAST_HINTED_CONFIDENCE
+    found = min(settings.count, sum(line.confidence >= least for line in lines))
+    return Result(needles=tuple(lines[:found]), alternatives=tuple(lines[found : found + ALTERNATIVES]))
+
+
+def _wanted(line: Needle, scan: Scan, settings: Settings) -> bool:
+    if settings.region is not None:
+        inside = settings.region.contains(points_along(line.points, np.linspace(0, line.length_mm, 50)))
+        if not inside.any():
+            return False
+    if settings.hint is None:
+        return True
+    return distances_to_polyline(line.points, settings.hint[None])[0] <= max(HINT_RADIUS_MM, 6 * scan.unit_mm)

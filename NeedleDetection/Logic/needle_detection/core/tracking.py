@@ -1,0 +1,77 @@
+"""Follows needles from one volume to the next."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from .default import default_recipe
+from .geometry import Array, distances_to_polyline
+from .pipeline import choose
+from .preprocess.scan import prepare
+from .recipe import Recipe, Scan
+from .result import Needle, Result, TipState, TrackState
+from .settings import Settings
+from .volume import Volume
+
+FOLLOWED_CONFIDENCE = 0.8
+"""Below this, a line near the last pose may be something else, and the whole volume is searched."""
+SAME_NEEDLE_MM = 6.0
+
+
+class VolumeTracker:
+    """Every pose is measured in the volume that it is reported for: nothing is smoothed or carried over."""
+
+    def __init__(self, settings: Settings, recipe: Recipe | None = None) -> None:
+        self.settings, self._recipe = settings, recipe or default_recipe()
+        self.reset()
+
+    def reset(self) -> None:
+        self.state = TrackState.SEARCHING
+        self._needles: tuple[Needle, ...] = ()
+        self._world_to_ijk: Array = np.eye(4)
+
+    def update(self, volume: Volume) -> Result:
+        started = time.perf_counter()
+        # A hint says where the needle was at the start, not where it goes.
+        settings = self.settings if self.state is TrackState.SEARCHING else replace(self.settings, hint=None)
+        scan = prepare(volume, settings)
+        result = self._follow(scan, settings) or self._search(scan, settings)
+        self._needles = tuple(self._continued(needle, scan) for needle in result.needles)
+        self._world_to_ijk = volume.world_to_ijk
+        if self._needles:
+            self.state = TrackState.TRACKING
+        elif self.state is TrackState.TRACKING:
+            self.state = TrackState.LOST
+        return replace(result, needles=self._needles, state=self.state, seconds=time.perf_counter() - started)
+
+    def _follow(self, scan: Scan, settings: Settings) -> Result | None:
+        """Finishes the last lines again. With fewer needles than wanted, only a search can find the next."""
+        if len(self._needles) < settings.count:
+            return None
+        # When the matrix changes, the needle may have stayed put in the world, or in the image.
+        moved = scan.volume.ijk_to_world @ self._world_to_ijk
+        for motion in (np.eye(4),) if np.allclose(moved, np.eye(4)) else (np.eye(4), moved):
+            lines = [needle.transformed(motion).points for needle in self._needles]
+            result = choose(self._recipe.finish(scan, lines, settings), scan, settings)
+            if sum(needle.confidence >= FOLLOWED_CONFIDENCE for needle in result.needles) == len(lines):
+                return result
+        return None
+
+    def _search(self, scan: Scan, settings: Settings) -> Result:
+        proposal = self._recipe.propose(scan, settings)
+        lines = [*(needle.points for needle in self._needles), *proposal.lines]
+        result = choose(self._recipe.finish(scan, lines, settings), scan, settings)
+        return replace(result, candidates=proposal.candidates)
+
+    def _continued(self, needle: Needle, scan: Scan) -> Needle:
+        """Where one volume leaves it open which end or side is which, the last volume decides: no view flips."""
+        for last in self._needles:
+            if distances_to_polyline(last.points, needle.points, extended=True).mean() > SAME_NEEDLE_MM:
+                continue
+            if needle.tip_state is not TipState.SEEN and needle.direction @ last.direction < 0:
+                needle = needle.swapped()
+            if scan.probe.apex is None and needle.beam @ last.beam < -0.5:
+                needle = replace(needle, beam=-needle.beam)
+            break
+        return needle

@@ -1,0 +1,153 @@
+"""Trains the reader. This alone needs PyTorch (the `retrain` extra); the result runs in NumPy."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional
+
+from ..core.geometry import Array
+from ..core.refine import reader
+from ..core.refine.tubes import CONTEXT, SECTION
+from .tubes import GREY_RANGE, TubeExample
+
+SECTION_WIDTH, WIDTH, SUMMARY_WIDTH = 112, 56, 48
+STATIONS_PER_BATCH = 1400
+BATCHES_PER_STEP = 3
+"""A batch holds tubes of one length; a step should see several."""
+
+
+def fresh_weights(rng: Generator) -> dict[str, Array]:
+    """The reader's arrays and the line score's, named as in a model."""
+    shapes = {
+        "section": (len(SECTION), SECTION_WIDTH), "station": (SECTION_WIDTH, WIDTH), "stations": (WIDTH, 6),
+        "whole_mean": (WIDTH, WIDTH), "summary_mean": (WIDTH, SUMMARY_WIDTH), "lines": (SUMMARY_WIDTH, 3),
+        **{f"along{layer}": (3 * WIDTH, WIDTH) for layer in range(len(reader.DILATIONS))},
+    }  # fmt: skip
+    arrays = {f"reader.{name}_bias": np.zeros(shape[1]) for name, shape in shapes.items()}
+    shapes |= {"context": (len(CONTEXT), SECTION_WIDTH), "level": (1, SECTION_WIDTH)}
+    shapes |= {"whole_max": (WIDTH, WIDTH), "summary_max": (WIDTH, SUMMARY_WIDTH)}
+    gains = {"section": 3.0, "station": 1.4, "level": 0.2}
+    for name, shape in shapes.items():
+        arrays[f"reader.{name}"] = rng.normal(0, gains.get(name, 0.5) / np.sqrt(shape[0]), shape)
+    arrays |= {"score.weights0": rng.normal(0, 0.1, (SUMMARY_WIDTH, 1)), "score.bias0": np.zeros(1)}
+    return {name: array.astype(np.float32) for name, array in arrays.items()}
+
+
+def fit_reader(
+    examples: Sequence[TubeExample],
+    start: Mapping[str, Array],
+    epochs: int,
+    rng: Generator,
+    report: Callable[[str], None],
+    rate: float = 3e-3,
+) -> dict[str, Array]:
+    weights = {name: torch.tensor(array, requires_grad=True) for name, array in start.items()}
+    own = {name.split(".")[1]: weight for name, weight in weights.items()}
+    plans = [list(_batches(examples, rng)) for _ in range(epochs)]
+    optimiser = torch.optim.AdamW(weights.values(), weight_decay=0.05, betas=(0.9, 0.98), fused=True)
+    steps = sum(len(plan) // BATCHES_PER_STEP + 1 for plan in plans)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(
+        optimiser, rate, steps + 20, pct_start=0.1, cycle_momentum=False
+    )
+    for epoch, plan in enumerate(plans):
+        totals = torch.zeros(5)
+        for step, batch in enumerate(rng.permutation(len(plan))):
+            greys, context, stations, line = _augmented(plan[batch], rng)
+            per_station, verdicts, summary = reader.read(greys, context, own, Stacked())
+            losses = _losses(per_station, verdicts, summary @ own["weights0"] + own["bias0"], stations, line)
+            (losses @ torch.tensor([3, 0.5, 1, 1, 1]) / 64).backward()
+            totals += losses.detach()
+            if step % BATCHES_PER_STEP == 0:
+                torch.nn.utils.clip_grad_norm_(weights.values(), 3)
+                optimiser.step()
+                optimiser.zero_grad()
+                schedule.step()
+        parts = ", ".join(f"{loss:.4f}" for loss in totals / len(examples))
+        report(f"Epoch {epoch + 1} of {epochs}; losses of score, ends, presence, offset, verdicts: {parts}")
+    return {name: weight.detach().numpy() for name, weight in weights.items()}
+
+
+class Stacked:
+    """The reader's layout for tubes of one length: (lines, stations, channels)."""
+
+    def beside(self, values: Tensor, dilation: int) -> Tensor:
+        return torch.cat([self._shifted(values, dilation), values, self._shifted(values, -dilation)], dim=2)
+
+    def mean(self, values: Tensor) -> Tensor:
+        return values.mean(dim=1)
+
+    def max(self, values: Tensor) -> Tensor:
+        return values.max(dim=1).values
+
+    def spread(self, values: Tensor) -> Tensor:
+        return values[:, None]
+
+    def _shifted(self, values: Tensor, stations: int) -> Tensor:
+        return functional.pad(values, (0, 0, stations, -stations))
+
+
+def _batches(examples: Sequence[TubeExample], rng: Generator) -> Iterator[list[TubeExample]]:
+    by_length = defaultdict(list)
+    for n in rng.permutation(len(examples)):
+        by_length[len(examples[n].greys)].append(examples[n])
+    for length, group in by_length.items():
+        size = STATIONS_PER_BATCH // length
+        yield from (group[start : start + size] for start in range(0, len(group), size))
+
+
+def _mirrored(signs: tuple[int, int]) -> Array:
+    return np.linalg.norm(SECTION[:, None] * signs - SECTION, axis=2).argmin(axis=1)
+
+
+_UPSIDE_DOWN, _SIDEWAYS = _mirrored((-1, 1)), _mirrored((1, -1))
+_LEVELS = np.float32(GREY_RANGE[0] + np.linspace(0, 1, 256) ** 2 * np.ptp(GREY_RANGE))
+
+
+def _augmented(batch: list[TubeExample], rng: Generator) -> tuple[Tensor, ...]:
+    """Mirrored in every way that leaves a tube true, under another gain and gamma."""
+    packed, context, stations, line = (
+        np.stack([getattr(example, name) for example in batch])
+        for name in ("greys", "context", "stations", "line")
+    )
+    context, stations = context.astype(np.float32), stations.astype(np.float32)
+    backwards, sideways, upside_down = rng.random((3, len(batch))) < 0.5
+    for array in (packed, context, stations):
+        array[backwards] = array[backwards, ::-1]
+    context[backwards, :, CONTEXT.index("descent")] *= -1
+    line[backwards, 1:4] = [packed.shape[1] - 1, packed.shape[1] - 1, 1] - line[backwards][:, [2, 1, 3]]
+    packed[sideways] = packed[sideways][..., _SIDEWAYS]
+    stations[sideways, :, 2] *= -1
+    upside_down &= context[:, 0, CONTEXT.index("certain")] == 0
+    packed[upside_down] = packed[upside_down][..., _UPSIDE_DOWN]
+    stations[upside_down, :, 1] *= -1
+    line[upside_down, 5] = 1 - line[upside_down, 5]
+    gamma, gain = np.exp(rng.normal(0, 0.15, (2, len(batch), 1))).astype(np.float32)
+    curves = np.where(_LEVELS > 0, gain * np.abs(_LEVELS) ** gamma, _LEVELS)
+    greys = curves.take(packed + 256 * np.arange(len(batch))[:, None, None])
+    return tuple(torch.from_numpy(array) for array in (greys, context, stations, line))
+
+
+def _losses(per_station: Tensor, verdicts: Tensor, score: Tensor, stations: Tensor, line: Tensor) -> Tensor:
+    def binary(log_odds: Tensor, target: Tensor) -> Tensor:
+        known = ~target.isnan()
+        return functional.binary_cross_entropy_with_logits(
+            log_odds, target.nan_to_num(), known, reduction="sum"
+        )
+
+    index, present = torch.arange(per_station.shape[1]), stations[..., 0]
+    # Sharing an end between two stations teaches where it lies between them.
+    shares = (1 - (index[:, None] - line[:, None, 1:3]).abs()).clip(min=0).nan_to_num()
+    ends = -(shares * per_station[..., [reader.FIRST, reader.LAST]].log_softmax(dim=1)).sum()
+    errors = ((per_station[..., reader.OFFSET] - stations[..., 1:]).square().sum(dim=2) + 1e-3).sqrt()
+    spread = per_station[..., reader.SPREAD].clip(-2.5, 3)
+    offsets = ((errors * (-spread).exp() + spread + 2.5) * present).sum(dim=1) / present.sum(dim=1).clip(
+        min=10
+    )
+    presence = binary(per_station[..., reader.PRESENT], present) / len(index)
+    return torch.stack(
+        [binary(score[:, 0], line[:, 0]), ends, presence, offsets.sum(), binary(verdicts, line[:, 3:])]
+    )

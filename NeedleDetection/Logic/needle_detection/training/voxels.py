@@ -1,0 +1,64 @@
+"""Examples for the default method's voxel classifier, and its fit."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.default import searched_part
+from ..core.features.voxels import describe_voxels
+from ..core.geometry import Array, distances_to_polyline
+from ..core.recipe import Scan
+from ..core.settings import Settings
+
+HIDDEN = (48, 24)
+NEEDLE_VOXELS, CLEAR_VOXELS = 1.2, 3.0
+"""Distances from the truth, in working voxels. Between them lie an echo's flanks, which teach nothing."""
+LEAST_UPDATES = 1500
+BATCH = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    features: Array
+    labels: Array
+
+    @classmethod
+    def joined(cls, parts: Sequence["Examples"]) -> "Examples":
+        return cls(np.concatenate([p.features for p in parts]), np.concatenate([p.labels for p in parts]))
+
+
+def voxel_examples(scan: Scan, truths: Sequence[Array], settings: Settings, others: int = 400) -> Examples:
+    """The described voxels that lie on a true line, and about `others` of those that lie well away."""
+    voxels = describe_voxels(scan, searched_part(scan, settings), settings.count)
+    distances = np.full(len(voxels.ijk), np.inf)
+    for truth in truths:
+        distances = np.minimum(
+            distances, distances_to_polyline(truth, voxels.points) / voxels.grid.spacing_mm.mean()
+        )
+    drawn = np.random.default_rng(0).random(len(distances)) * len(distances) < others
+    kept = (distances < NEEDLE_VOXELS) | (drawn & (distances > CLEAR_VOXELS))
+    return Examples(voxels.features[kept], distances[kept] < NEEDLE_VOXELS)
+
+
+def fit_voxel_classifier(parts: Sequence[Examples], penalty: float = 1e-3, seed: int = 0) -> dict[str, Array]:
+    """The model's `voxels` part. `penalty` is the L2 weight; raise it when there are few volumes."""
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.neural_network import MLPClassifier
+
+    examples = Examples.joined(parts)
+    mean, scale = examples.features.mean(axis=0), examples.features.std(axis=0) + 1e-3
+    batch = min(BATCH, len(examples.labels))
+    epochs = max(12, LEAST_UPDATES * batch // len(examples.labels))
+    network = MLPClassifier(HIDDEN, alpha=penalty, batch_size=batch, max_iter=epochs, random_state=seed)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the epochs are the budget
+        network.fit((examples.features - mean) / scale, examples.labels)
+    # Folding the standardisation into the first layer leaves plain matrices to store.
+    weights, biases = list(network.coefs_), list(network.intercepts_)
+    weights[0] = weights[0] / scale[:, None]
+    biases[0] = biases[0] - mean @ weights[0]
+    named = [("weights", weights), ("bias", biases)]
+    return {
+        f"{name}{n}": array.astype(np.float32) for name, arrays in named for n, array in enumerate(arrays)
+    }
