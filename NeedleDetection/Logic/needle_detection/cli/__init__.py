@@ -5,15 +5,21 @@ which returns the exit status. `run` imports what it needs, so that `--help` imp
 """
 
 import argparse
+import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from .. import __version__
 from ..errors import InputError
-from .console import BAD_INPUT, INTERRUPTED, report_error
+from .console import BAD_INPUT, INTERRUPTED, READER_LEFT, report_error
 
-COMMANDS: tuple[str, ...] = ()
+COMMANDS = (
+    "demo",
+    "detect",
+    "simulate",
+)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -32,12 +38,17 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A file's name may be in any script.
     arguments = build_parser().parse_args(argv)
     try:
         return int(arguments.run(arguments))
     except InputError as error:
         report_error(error)
         return BAD_INPUT
+    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return READER_LEFT
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return INTERRUPTED

@@ -4,6 +4,7 @@ import sys
 
 BAD_INPUT = 2
 INTERRUPTED = 130
+READER_LEFT = 141
 
 
 def report_error(message: object) -> None:

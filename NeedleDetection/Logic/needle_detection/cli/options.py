@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -32,9 +32,9 @@ def add_needle_options(parser: ArgumentParser) -> None:
     parser.set_defaults(region=None, hint=None, beam=None)
 
 
-def add_search_options(parser: ArgumentParser) -> None:
+def add_search_options(parser: ArgumentParser, world: str = "LPS") -> None:
     """Where to look. Read with `settings_from`."""
-    group = parser.add_argument_group("where to look, in LPS millimetres")
+    group = parser.add_argument_group(f"where to look, in {world} millimetres")
     corners = ("X0", "Y0", "Z0", "X1", "Y1", "Z1")
     group.add_argument("--region", type=float, nargs=6, metavar=corners, help="opposite corners of a box")
     group.add_argument("--hint", type=float, nargs=3, metavar=XYZ, help="a point near the wanted needle")
@@ -58,6 +58,18 @@ def add_spacing_option(parser: ArgumentParser) -> None:
         metavar=XYZ,
         help="the voxel size in mm along the image's three axes, in place of the file's",
     )
+
+
+def add_jobs_option(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--jobs", type=positive, metavar="N", help="processes to use (default: as many as pay off)"
+    )
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
 
 
 def gauge(text: str) -> int:

@@ -12,13 +12,15 @@ from .settings import Settings, as_vector
 from .volume import Volume
 
 MAX_VOXELS = 500_000_000
+MAX_COLOUR_CHANNELS = 4
 MIN_SLICES = 4
 """With fewer there is no cross-section of a needle to be seen."""
 MAX_VOXEL_DIAMETERS = 2.5
 """In voxels wider than this many diameters, a needle's echo is averaged away."""
 MIN_EXTENT_DIAMETERS = 3.0
 SPECKLE_SHARE = 0.15
-"""In ultrasound, far more than this share of neighbouring voxels differ; inside labels, hardly any."""
+"""In ultrasound, far more of the changes in value are followed at once by a third value."""
+MAX_LABELS = 100
 
 PLACEHOLDER_SPACING_NOTE = (
     "The spacing is exactly 1 mm on all axes, which is often a placeholder; "
@@ -27,21 +29,31 @@ PLACEHOLDER_SPACING_NOTE = (
 LABEL_MAP = "This is a label map, not an ultrasound image; choose the volume that it was drawn on."
 TIME_SERIES = "This is a 4D sequence of volumes; follow the needle through it with `needle-detection track`."
 CINE_LOOP = "This is a 2D cine loop, whose third axis is time; export a 3D volume from the scanner."
+SWEEP = (
+    "This is a tracked sweep of 2D frames, not a volume; "
+    "reconstruct it first with Plus's VolumeReconstructor or SlicerIGT's Volume Reconstruction."
+)
 NO_SPACING = "The file does not state its voxel spacing; give it in mm with --spacing X Y Z."
 
 
 def check_size(size: Sequence[int]) -> None:
     """Refuses a grid, given as its voxels along each axis, that is no volume or is over the limit."""
     shape = " x ".join(map(str, size))
-    if len(size) < 3 or min(size) <= 1:
+    if len(size) < 3 or min(size[:3]) <= 1:
         raise InputError(f"This is a 2D image ({shape}), not a volume; export a 3D volume from the scanner.")
-    if len(size) > 3:
+    if math.prod(size[3:]) > 1:
         raise InputError(TIME_SERIES)
-    if min(size) < MIN_SLICES:
+    if min(size[:3]) < MIN_SLICES:
         raise InputError(f"This image ({shape}) is too thin; give a volume of {MIN_SLICES} or more slices.")
-    if math.prod(size) > MAX_VOXELS:
+    check_voxel_count(size)
+
+
+def check_voxel_count(size: Sequence[int], limit: int = MAX_VOXELS, channels: int = 1) -> None:
+    """Channels past those of a colour are the frames of a sequence, and count as voxels."""
+    size = [*size, channels] if channels > MAX_COLOUR_CHANNELS else size
+    if math.prod(size) > limit:
         raise InputError(
-            f"The size of {shape} is over the limit of {MAX_VOXELS // 10**6} million voxels; "
+            f"The size of {' x '.join(map(str, size))} is over the limit of {limit // 10**6} million voxels; "
             "crop the volume, or export it again if its header is damaged."
         )
 
@@ -49,16 +61,11 @@ def check_size(size: Sequence[int]) -> None:
 def check_attributes(names: Iterable[str]) -> None:
     """Refuses what the names of a file's header fields, or of a node's attributes, show to be no volume."""
     for name in names:
-        # Plus keeps `Kinds = domain domain list` in reconstructed volumes too: only these fields tell.
-        if name.startswith("Seq_Frame"):
-            raise InputError(
-                "This is a recorded sweep of 2D frames, not a volume; "
-                "reconstruct it first with Plus's VolumeReconstructor or SlicerIGT's Volume Reconstruction."
-            )
-        if name.startswith(("Segment0_", "Segmentation_")):
+        # Plus writes `Kinds = domain domain list` for reconstructed volumes too: only a second frame tells.
+        if name.startswith("Seq_Frame0001_"):
+            raise InputError(SWEEP)
+        if name.startswith("Segment0_"):
             raise InputError(LABEL_MAP)
-        if name.startswith("MultiVolume."):
-            raise InputError(TIME_SERIES)
 
 
 def as_volume(array: Array, ijk_to_world: Array, spacing_mm: ArrayLike | None = None) -> Volume:
@@ -66,7 +73,9 @@ def as_volume(array: Array, ijk_to_world: Array, spacing_mm: ArrayLike | None = 
 
     `spacing_mm` replaces the matrix's spacing along i, j and k; its origin and directions stay.
     """
-    check_size(array.shape[:3][::-1] + array.shape[4:])
+    if array.ndim > 4:
+        raise InputError(TIME_SERIES)
+    check_size(array.shape[:3][::-1])
     if array.dtype.kind not in "buif":
         raise InputError(f"The voxels are of type {array.dtype}; export the B-mode (grey) volume.")
     matrix = np.array(ijk_to_world, dtype=float)
@@ -87,7 +96,7 @@ def checked_spacing(spacing_mm: ArrayLike) -> Array:
 def to_grey(array: Array) -> Array:
     """The brightness of grey, grey-alpha, RGB or RGBA voxels [k, j, i, channel]."""
     channels = array.shape[3]
-    if channels > 4:
+    if channels > MAX_COLOUR_CHANNELS:
         raise InputError(f"There are {channels} values in each voxel. {TIME_SERIES}")
     if channels < 3:
         return np.ascontiguousarray(array[..., 0])
@@ -116,22 +125,18 @@ def check_volume(volume: Volume, settings: Settings) -> tuple[str, ...]:
 
 
 def _is_label_map(array: Array) -> bool:
-    """Whether the voxels are flat patches on a background. A few slices settle it for real ultrasound."""
-    few_slices = array[len(array) // 8 :: max(len(array) // 4, 1)]
-    if _has_speckle(few_slices):
+    """Whether the voxels are flat patches of a few values. A few slices settle it for most ultrasound."""
+    if _has_speckle(array[len(array) // 8 :: max(len(array) // 3, 1)]) or array.min() == array.max():
         return False
-    return bool(np.fmin.reduce(array, axis=None) < np.fmax.reduce(array, axis=None)) and not _has_speckle(
-        array
-    )
+    return not _has_speckle(array) and len(np.unique(array)) <= MAX_LABELS
 
 
 def _has_speckle(slices: Array) -> bool:
-    background = slices[0, 0, 0]
-    inside = (slices != background) & (slices == slices)  # NaN is never inside.
-    for ahead, behind in ((np.s_[..., 1:], np.s_[..., :-1]), (np.s_[:, 1:], np.s_[:, :-1])):
-        pairs = inside[ahead] & inside[behind]
-        differing = np.count_nonzero(pairs & (slices[ahead] != slices[behind]))
-        if differing > SPECKLE_SHARE * np.count_nonzero(pairs):
+    """Grey levels change from voxel to voxel; a label changes once, at its edge, and then stays."""
+    for rows in (slices, slices.swapaxes(1, 2)):
+        changes = rows[..., 1:] != rows[..., :-1]
+        onwards = changes[..., 1:] & changes[..., :-1] & (rows[..., 2:] != rows[..., :-2])
+        if np.count_nonzero(onwards) > SPECKLE_SHARE * np.count_nonzero(changes):
             return True
     return False
 

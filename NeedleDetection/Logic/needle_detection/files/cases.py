@@ -64,6 +64,19 @@ def write_cases(path: Path, cases: Sequence[Case]) -> None:
     write_table(path, COLUMNS, rows)
 
 
+def cases_to_extend(path: Path) -> list[Case]:
+    """The cases that `write_cases` put at `path`, if any. Refuses a list that it would not keep whole."""
+    if not path.exists():
+        return []
+    cases = read_cases(path)
+    files = [file for case in cases for file in (case.volume, case.truth) if file]
+    if not read_text(path).startswith(",".join(COLUMNS) + "\n") or any(
+        f.parent != path.parent for f in files
+    ):
+        raise InputError(f"{path} is a list of your own, which would be overwritten; choose another folder.")
+    return cases
+
+
 def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
     """The column names, and the rows below them with their line numbers.
 

@@ -11,6 +11,7 @@ import numpy as np
 from ..core.geometry import Array
 from ..errors import InputError
 from .atomic import write_text
+from .headers import MILLIMETRES_PER_UNIT
 from .text import read_text
 
 SCHEMA = (
@@ -19,7 +20,6 @@ SCHEMA = (
 )
 # Slicer 4 wrote the coordinate system as a number.
 SIGNS_TO_LPS = {"LPS": (1, 1, 1), "1": (1, 1, 1), "RAS": (-1, -1, 1), "0": (-1, -1, 1)}
-MILLIMETRES_PER_UNIT = {"mm": 1.0, "um": 1e-3, "cm": 10.0, "m": 1e3}
 NEEDLE_TYPES = ("Line", "Curve", "Fiducial")
 PLACED = "2"  # An .fcsv's position status for a point that has been put down.
 
@@ -52,10 +52,12 @@ def read_lines(path: Path) -> list[Array]:
     return lines
 
 
-def write_lines(path: Path, lines: Sequence[Array], descriptions: Sequence[str] = ()) -> None:
+def write_lines(
+    path: Path, lines: Sequence[Array], descriptions: Sequence[str] = (), name: str = "Needle"
+) -> None:
     """Writes LPS polylines, entry to tip, as lines and curves. Each description is put on its tip."""
     markups = [
-        _markup(points, f"Needle {index + 1}", descriptions[index] if descriptions else "")
+        _markup(points, f"{name} {index + 1}", descriptions[index] if descriptions else "")
         for index, points in enumerate(lines)
     ]
     write_text(path, json.dumps({"@schema": SCHEMA, "markups": markups}, indent=1) + "\n")

@@ -10,9 +10,10 @@ from scipy import ndimage
 
 from ..core.geometry import Array, points_along, transform_points, unit
 from ..core.planes import long_axis_plane, short_axis_plane
-from ..core.result import Needle, TipState
+from ..core.result import Needle
 from ..core.volume import Volume
 from .atomic import written_whole
+from .records import verdict
 
 TILE_PIXELS = 150
 LONG_AXIS_PIXELS = (4 * TILE_PIXELS, 3 * TILE_PIXELS)
@@ -54,35 +55,45 @@ def views_picture(volume: Volume, needles: Sequence[Needle], truths: Sequence[Ar
     return Image.fromarray(np.vstack(rows))
 
 
+def truth_picture(volume: Volume, line: Array, beam: Array) -> Image.Image:
+    """The same row in the planes of a true line, which is marked in blue."""
+    needle = Needle(line, confidence=1.0, beam=beam)
+    return Image.fromarray(_needle_row(volume, _grey_window(volume.array), needle, [line], found=False))
+
+
 def write_picture(path: Path, picture: Image.Image) -> None:
     with written_whole(path) as draft:
         picture.save(draft, compress_level=1)
 
 
-def _needle_row(volume: Volume, window: Array, needle: Needle, truths: Sequence[Array]) -> Array:
+def _needle_row(
+    volume: Volume, window: Array, needle: Needle, truths: Sequence[Array], *, found: bool = True
+) -> Array:
     view = View(long_axis_plane(needle), LONG_AXIS_PIXELS, max(1.6 * needle.length_mm, MIN_LONG_AXIS_MM))
-    tip = "" if needle.tip_state is TipState.SEEN else f", tip {needle.tip_state}"
-    long_axis = _render(volume, window, view, f"long axis, confidence {needle.confidence:.2f}{tip}", truths)
-    _mark_needle(long_axis, view, needle)
+    caption = f"long axis, {verdict(needle)}" if found else "long axis of the true line"
+    long_axis = _render(volume, window, view, caption, truths)
+    if found:
+        _mark_needle(long_axis, view, needle)
     _draw_scale_bar(long_axis, view)
     tiles = []
     for caption, offset_mm in SHORT_AXIS_OFFSETS_MM.items():
         view = View(short_axis_plane(needle, offset_mm), (TILE_PIXELS, TILE_PIXELS), SHORT_AXIS_MM)
         tiles.append(_render(volume, window, view, caption))
-        ImageDraw.Draw(tiles[-1]).circle((TILE_PIXELS / 2, TILE_PIXELS / 2), 2 * MARK_PIXELS, outline=FOUND)
-    return np.hstack([long_axis, np.vstack(tiles)])
+        centre = (TILE_PIXELS / 2, TILE_PIXELS / 2)
+        ImageDraw.Draw(tiles[-1]).circle(centre, 2 * MARK_PIXELS, outline=FOUND if found else TRUTH)
+    return np.hstack([np.asarray(long_axis), np.vstack([np.asarray(tile) for tile in tiles])])
 
 
 def _central_slices(volume: Volume, window: Array, truths: Sequence[Array]) -> Array:
     axes, extent = unit(volume.ijk_to_world[:3, :3].T), volume.spacing_mm * volume.size
     side = (LONG_AXIS_PIXELS[0] + TILE_PIXELS) // 3
-    tiles = []
+    tiles: list[Array] = []
     for right, down, through in ((0, 1, 2), (2, 1, 0), (0, 2, 1)):
         plane = np.eye(4)
         centre = volume.to_world((volume.size - 1) / 2)
         plane[:3] = np.column_stack([axes[right], -axes[down], axes[through], centre])
         view = View(plane, (side, side), extent[[right, down]].max())
-        tiles.append(_render(volume, window, view, "" if tiles else "no needle found", truths))
+        tiles.append(np.asarray(_render(volume, window, view, "" if tiles else "no needle found", truths)))
     return np.hstack(tiles)
 
 
