@@ -68,7 +68,7 @@ def limb(medium: Medium, rng: Generator) -> None:
 
 
 def liver(medium: Medium, rng: Generator) -> None:
-    """A layered abdominal wall, winding vessels with bright walls, portal tracts, the diaphragm, rib shadows."""
+    """The abdominal wall, winding vessels with bright walls, portal tracts, the diaphragm, rib shadows."""
     _mottle(medium, rng, 3)
     depth = medium.transducer.extent_mm[1]
     scale = rng.uniform(12, 26)
@@ -92,7 +92,7 @@ def liver(medium: Medium, rng: Generator) -> None:
 
 
 def heart(medium: Medium, rng: Generator) -> None:
-    """A chamber of blood in its wall, with trabeculae and perhaps a septum, a valve and a papillary muscle."""
+    """A chamber of blood in a ragged wall, perhaps with a septum, a valve and a papillary muscle."""
     extent = medium.transducer.extent_mm
     medium.scatter *= amplitude(rng.uniform(-12, -2) + rng.uniform(0, 4) * medium.noise(rng, [12, 6, 12]))
     centre = np.array([rng.normal(0, 3), extent[1] * rng.uniform(0.45, 0.58), rng.normal(0, 3)])

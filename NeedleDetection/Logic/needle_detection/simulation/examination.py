@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from ..core.geometry import Array, arc_lengths, transform_points
+from ..core.geometry import Array, transform_points
 from ..core.probe import Probe
 from ..core.volume import Volume
 from ..errors import InputError
 from . import anatomy, kinds, recording
+from .echoes import draw_echoes
 from .imaging import Scanner, form_image
-from .instruments import Approach, Instrument, draw_echoes, place, place_on_template
+from .instruments import Approach, Instrument, place, place_on_template
 from .kinds import Kind
 from .medium import Medium
 from .transducer import FLAT_MM, Transducer
@@ -59,7 +60,7 @@ def simulate_insertion(
     (needle,) = examination.insert()
     for phase in np.arange(frames) / frames:
         share = 0.75 - 0.25 * np.cos(2 * np.pi * phase)
-        yield examination.record([needle.withdrawn_to(share * arc_lengths(needle.path)[-1])])
+        yield examination.record([needle.withdrawn_to(share)])
 
 
 def sample() -> Simulation:
@@ -105,7 +106,7 @@ class _Examination:
             return place_on_template(self.tissue, rng, count, kind.template_pitch_mm, axis)
         instruments: list[Instrument] = []
         for _ in range(count):
-            instruments.append(place(self.tissue, rng, kind.approach, instruments))
+            instruments.append(place(self.tissue, rng, kind.approach, self.level_db, instruments))
         return instruments
 
     def record(self, instruments: list[Instrument]) -> Simulation:
@@ -154,4 +155,6 @@ class _Examination:
             )
         if self.varied and rng.random() < (0.25 if kind.slice_mm else 0.04):
             volume = recording.annotated(volume, rng)
+        if self.varied and rng.random() < 0.1:
+            volume = recording.padded(volume, rng.integers(0, 12, 3))
         return volume

@@ -46,45 +46,53 @@ _MUSCLE = Kind(anatomy.muscle, (168, 184, 136), 0.22, 0.72)
 _LIMB = Kind(anatomy.limb, (188, 208, 204), 0.2, 0.72)
 _HEART = Kind(
     anatomy.heart, (180, 172, 248), 0.4, 2.3, (1.8, 1.0, 2.0), (12, 12), (30, 44),
-    Approach((-10, 45), (18, 50), least_beam_degrees=30), level_db=(11, 24), tissue_grey=(0.35, 0.65),
+    Approach((-10, 45), (18, 50), least_beam_degrees=30), level_db=(14, 26), tissue_grey=(0.3, 0.65),
 )  # fmt: skip
 
 KINDS = {
-    "gel": Kind(anatomy.gel, (156, 204, 156), 0.44, 0.6, (1.35, 0.75, 1.7), (30, 30), approach=Approach(length_mm=(18, 55))),
+    "gel": Kind(
+        anatomy.gel, (156, 204, 156), 0.44, 0.6, (1.35, 0.75, 1.7), (30, 30),
+        approach=Approach(length_mm=(18, 55)),
+    ),
     "heart": _HEART,
     "muscle147": replace(_MUSCLE, size=(168, 160, 156), diameter_mm=1.47),
     "muscle072": _MUSCLE,
     "limb": _LIMB,
     "liver": Kind(
-        anatomy.liver, (220, 200, 76), 0.5, 1.27, (1.7, 0.9, 2.4), (50, FLAT_MM), (26, 38),
-        Approach((5, 50), (22, 60)), tissue_grey=(0.14, 0.4), smoothing=(0.3, 1.8), freehand=0.3,
+        anatomy.liver, (220, 200, 76), 0.5, 1.27, (1.6, 0.9, 2.2), (50, FLAT_MM), (26, 38),
+        Approach((5, 50), (22, 60)), tissue_grey=(0.14, 0.4), smoothing=(0.2, 1.6), freehand=0.25,
     ),
     "short": replace(_MUSCLE, approach=Approach(length_mm=(5, 9))),
     "steep": replace(_LIMB, approach=Approach((42, 60), (11, 35))),
     "ringdown": replace(_HEART, ring_down=1.0),
     "echo": replace(
-        _HEART, size=(144, 136, 128), voxel_mm=0.75, fwhm_mm=(3.1, 1.5, 3.5), radii_mm=(5, 5), ring_down=0.75,
-        approach=Approach((-80, 80), (16, 50), in_chamber=True), level_db=(4, 18), smoothing=(0, 1.6),
+        _HEART, size=(144, 136, 128), voxel_mm=0.75, fwhm_mm=(3.1, 1.5, 3.5), radii_mm=(5, 5),
+        approach=Approach((-80, 80), (18, 50), in_chamber=True), level_db=(4, 18), smoothing=(0, 1.6),
+        ring_down=0.75,
     ),
     "curved": replace(_MUSCLE, approach=Approach((0, 35), (22, 40), sag_mm=(0.8, 3))),
-    "multi": Kind(anatomy.gel, (180, 140, 150), 0.35, 1.65, (1.1, 0.55, 1.6), count=(8, 8), template_pitch_mm=11),
+    "multi": Kind(
+        anatomy.gel, (180, 140, 150), 0.35, 1.65, (1.1, 0.55, 1.6),
+        level_db=(20, 32), count=(8, 8), template_pitch_mm=11,
+    ),
     "prostate": Kind(
         anatomy.gel, (220, 170, 200), 0.3, 1.65, (1.2, 0.55, 1.8), (10, FLAT_MM), (55, 70),
         level_db=(21, 33), count=(16, 20), template_pitch_mm=5, slice_mm=(1, 5),
     ),
     "wires": Kind(
-        anatomy.water, (100, 100, 72), 0.5, 1.0, (1.4, 0.7, 1.7), approach=Approach((-8, 8), (20, 60), through=True),
-        level_db=(15, 38), tissue_grey=(-0.1, 0.25), count=(2, 6), freehand=1.0,
+        anatomy.water, (100, 100, 72), 0.5, 1.0, (1.3, 0.65, 1.6),
+        approach=Approach((-8, 8), (18, 60), through=True), level_db=(15, 38), tissue_grey=(-0.1, 0.25),
+        count=(2, 6), freehand=1.0,
     ),
     "spine": Kind(
-        anatomy.spine, (84, 110, 84), 0.5, 0.9, (1.3, 0.7, 1.9), approach=Approach((15, 50), (20, 40)),
-        level_db=(20, 34), freehand=1.0,
+        anatomy.spine, (84, 110, 84), 0.5, 0.9, (1.3, 0.7, 1.9),
+        approach=Approach((5, 45), (18, 40)), level_db=(20, 34), freehand=1.0,
     ),
 }  # fmt: skip
 
 
 def varied(kind: Kind, rng: Generator) -> Kind:
-    """A relative of the kind, with another probe, instrument and approach: what training needs to carry over."""
+    """A relative of the kind, with another probe, instrument and approach, for training."""
     zoom = float(np.exp(rng.normal(0, 0.2)))
     blur = zoom * np.exp(rng.normal(0, 0.15))
     kind = replace(
@@ -92,7 +100,7 @@ def varied(kind: Kind, rng: Generator) -> Kind:
         voxel_mm=kind.voxel_mm * zoom,
         fwhm_mm=(kind.fwhm_mm[0] * blur, kind.fwhm_mm[1] * blur, kind.fwhm_mm[2] * blur),
         diameter_mm=float(np.clip(kind.diameter_mm * np.exp(rng.normal(0, 0.3)), 0.5, 3)),
-        level_db=(kind.level_db[0] - 3, kind.level_db[1] + 2),
+        level_db=(kind.level_db[0] - 2, kind.level_db[1] + 2),
         ring_down=max(kind.ring_down, 0.12),
         freehand=max(kind.freehand, 0.06),
         count=(kind.count[0], max(kind.count[1], 3)),
@@ -101,10 +109,17 @@ def varied(kind: Kind, rng: Generator) -> Kind:
         kind = replace(kind, tissue=anatomy.water, tissue_grey=(-0.1, 0.3))
     if rng.random() < 0.15 and kind.radii_mm[0] == FLAT_MM:
         kind = replace(kind, radii_mm=(FLAT_MM, rng.uniform(30, 90)), half_angle_degrees=(10, 20))
-    if kind.tissue is anatomy.water and rng.random() < 0.35:
-        return replace(kind, approach=Approach())
-    if rng.random() < 0.07:
-        return replace(kind, approach=replace(kind.approach, through=not kind.approach.in_chamber))
-    if rng.random() < 0.12:
-        return replace(kind, approach=replace(kind.approach, sag_mm=(0.2, 3)))
-    return kind
+    return replace(kind, approach=_varied_approach(kind, rng))
+
+
+def _varied_approach(kind: Kind, rng: Generator) -> Approach:
+    approach, (shortest, longest) = kind.approach, kind.approach.length_mm
+    if approach.through and rng.random() < 0.35:
+        approach = Approach()
+    elif not approach.in_chamber and rng.random() < 0.06:
+        approach = replace(approach, through=True)
+    elif rng.random() < (0.3 if approach.in_chamber else 0.05) and longest > 20:
+        approach = replace(approach, hidden_entry=True, length_mm=(max(shortest, 18), longest))
+    elif not approach.in_chamber and rng.random() < 0.06:
+        approach = replace(approach, dip_degrees=(-35, 60))
+    return replace(approach, sag_mm=(0.2, 3)) if rng.random() < 0.12 else approach

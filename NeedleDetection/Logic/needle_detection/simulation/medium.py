@@ -18,7 +18,7 @@ def amplitude(decibels: ArrayLike) -> Array:
 
 
 def smooth_weights(count: int, period: float) -> Array:
-    """The (count, m) matrix that turns white noise into noise of variance 1 that varies over `period` samples."""
+    """The matrix that turns white noise into `count` samples of variance 1 that vary over `period`."""
     knots = np.arange(-2, count / period + 2)
     weights = np.exp(-((np.arange(count)[:, None] / period - knots) ** 2))
     return unit(weights).astype(np.float32)
@@ -90,11 +90,11 @@ class Medium:
 
     def interface(
         self, outside: Array, decibels: ArrayLike, thickness_mm: float, roughness: float, focus: float = 0
-    ) -> Array:
-        """An echo at a shape's surface, whose profile is returned. `focus` dims it where the beam grazes it."""
+    ) -> None:
+        """An echo at a shape's surface. `focus` dims it where the beam grazes it."""
         thickness_mm = float(max(thickness_mm, 0.8 * self.transducer.step_mm))
         profile = np.maximum(1 - (outside / (1.5 * thickness_mm)) ** 2, 0) ** 2
-        near = np.flatnonzero(profile)
+        near = np.flatnonzero(profile > 0)
         echo = profile.flat[near] * np.broadcast_to(amplitude(decibels), profile.shape).flat[near]
         if focus:
             deeper = np.minimum(near + profile[0].size, profile.size - 1)
@@ -102,10 +102,9 @@ class Medium:
             echo *= np.minimum(facing, 1) ** focus
         self.scatter.flat[near] += echo * roughness
         self.mirror.flat[near] += echo * (1 - roughness)
-        return profile
 
     def splat(self, field: Array, points: Array, tangents: Array, peaks: ArrayLike) -> None:
-        """Adds strands, given as points `STRAND_STEP_MM` apart, so that their blurred echoes peak at `peaks`."""
+        """Adds strands of points `STRAND_STEP_MM` apart, whose blurred echoes will peak at `peaks`."""
         index = self.transducer.locate(points)[0]
         stride = np.linalg.norm(self.transducer.locate(points + tangents * STRAND_STEP_MM)[0] - index, axis=1)
         weights = peaks * stride * 2 * np.pi * SIGMA_SAMPLES**2
@@ -139,6 +138,11 @@ class Medium:
     def shadow_db(self, index: Array) -> Array:
         """The loss on the way to beam-space positions (n, 3)."""
         return np.array([self.loss_db[:depth, plane, beam].sum() for depth, plane, beam in index.astype(int)])
+
+    def echo_db(self, index: Array) -> Array:
+        """The tissue's own level at beam-space positions (n, 3)."""
+        where = tuple(index.astype(int).T)
+        return 20 * np.log10(self.scatter[where] + self.mirror[where] + 1e-6)
 
     def random_points(self, rng: Generator, count: int) -> Array:
         return self.transducer.origin + rng.random((count, 3)) * self.transducer.extent_mm

@@ -62,8 +62,13 @@ def annotated(volume: Volume, rng: Generator) -> Volume:
     return Volume(np.where(overlay, np.uint8(rng.choice([255, 230])), volume.array), volume.ijk_to_world)
 
 
+def padded(volume: Volume, voxels: Array) -> Volume:
+    """With an empty border of so many voxels along i, j and k."""
+    return volume.regridded(np.pad(volume.array, np.column_stack([voxels[::-1]] * 2)), 1, -voxels)
+
+
 def reordered(volume: Volume, order: Array, flips: Array) -> Volume:
-    """The same voxels in the same places, stored with old index axis `order[n]` as new axis n, then flipped."""
+    """The same voxels in the same places, with old index axis `order[n]` as new axis n, then flipped."""
     new_to_old = np.eye(4)
     new_to_old[:3, :3] = np.eye(3)[:, order] * np.where(flips, -1, 1)
     new_to_old[order, 3] = flips * (volume.size[order] - 1)
