@@ -1,8 +1,10 @@
 import json
 from dataclasses import dataclass
 
+import numpy as np
 import pytest
 
+from needle_detection import Volume
 from needle_detection.cli import main
 from needle_detection.files.images import write_volume
 from needle_detection.simulation import sample
@@ -39,3 +41,11 @@ def command(capfd, tmp_path, monkeypatch):
         return Run(main(list(map(str, arguments))), *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def twins(truth):
+    """The sample twice over, side by side, with both true lines."""
+    volume, (line,) = truth.volume, truth.needles
+    shift = volume.ijk_to_world[:3, 2] * len(volume.array)
+    return Volume(np.concatenate([volume.array] * 2), volume.ijk_to_world), [line, line + shift]

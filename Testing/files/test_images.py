@@ -104,6 +104,7 @@ def test_a_given_spacing_replaces_the_stated_one_and_keeps_origin_and_directions
 def without_nifti_spacing(volume, path):
     content = bytearray(saved(volume, path).read_bytes())
     struct.pack_into("<3f", content, 80, 0, 0, 0)
+    struct.pack_into("<2h", content, 252, 0, 0)  # Neither a qform nor an sform.
     path.write_bytes(content)
     return path
 

@@ -10,7 +10,7 @@ import SimpleITK as sitk
 from numpy.typing import ArrayLike
 
 from .choices import DEFAULT_DIAMETER_MM
-from .core.checks import as_volume, check_volume, checked_spacing
+from .core.checks import as_volume, check_search, check_volume, checked_spacing
 from .core.model import Model
 from .core.pipeline import find_needles
 from .core.recipe import Recipe
@@ -69,6 +69,7 @@ def detect_volume(
 ) -> Result:
     """`detect` for callers that hold a volume and its settings already."""
     notes = check_volume(volume, settings)
+    check_search(volume, settings)
     return _with_notes(find_needles(volume, settings, recipe, progress), notes)
 
 

@@ -19,6 +19,10 @@ COMMANDS = (
     "demo",
     "detect",
     "simulate",
+    "evaluate",
+    "track",
+    "live",
+    "replay",
 )
 
 

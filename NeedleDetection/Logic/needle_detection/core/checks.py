@@ -21,6 +21,7 @@ MIN_EXTENT_DIAMETERS = 3.0
 SPECKLE_SHARE = 0.15
 """In ultrasound, far more of the changes in value are followed at once by a third value."""
 MAX_LABELS = 100
+SEARCH_SLACK_MM = 3.0
 
 PLACEHOLDER_SPACING_NOTE = (
     "The spacing is exactly 1 mm on all axes, which is often a placeholder; "
@@ -79,6 +80,8 @@ def as_volume(array: Array, ijk_to_world: Array, spacing_mm: ArrayLike | None = 
     if array.dtype.kind not in "buif":
         raise InputError(f"The voxels are of type {array.dtype}; export the B-mode (grey) volume.")
     matrix = np.array(ijk_to_world, dtype=float)
+    if matrix.shape != (4, 4):
+        raise InputError(f"The volume's matrix has the shape {matrix.shape}; give a 4x4 matrix.")
     if not np.isfinite(matrix).all() or np.linalg.matrix_rank(matrix[:3, :3]) < 3:
         raise InputError("The volume's axes are flat or not numbers; correct its spacing and transforms.")
     if spacing_mm is not None:
@@ -122,6 +125,24 @@ def check_volume(volume: Volume, settings: Settings) -> tuple[str, ...]:
     if _is_label_map(volume.array):
         raise InputError(LABEL_MAP)
     return (PLACEHOLDER_SPACING_NOTE,) if np.allclose(spacing, 1, rtol=0, atol=1e-6) else ()
+
+
+def check_search(volume: Volume, settings: Settings) -> None:
+    """Refuses a hint or a region beside the volume: "no needle" would hide that RAS was given for LPS."""
+    places = {
+        "hint": None if settings.hint is None else settings.hint[None],
+        "region": None if settings.region is None else settings.region.corners,
+    }
+    slack = SEARCH_SLACK_MM / volume.spacing_mm
+    for name, points in places.items():
+        if points is None:
+            continue
+        ijk = volume.to_ijk(points)
+        if (ijk.max(axis=0) < -slack).any() or (ijk.min(axis=0) > volume.size - 1 + slack).any():
+            raise InputError(
+                f"The {name} lies outside the volume; give it in the volume's world, which for files is LPS "
+                "(Slicer's R and A with their signs changed)."
+            )
 
 
 def _is_label_map(array: Array) -> bool:

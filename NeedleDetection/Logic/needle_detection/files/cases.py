@@ -3,10 +3,14 @@
 import csv
 import io
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import takewhile
 from pathlib import Path, PureWindowsPath
 
+from ..choices import GAUGE_DIAMETERS_MM
 from ..core.settings import Settings
 from ..errors import InputError
 from .tables import FORMULA_STARTS, write_table
@@ -39,10 +43,11 @@ class Case:
 def read_cases(path: Path) -> list[Case]:
     """The listed cases. Relative paths start at the list's folder; the files need not exist."""
     header, rows = _table(path)
+    locate = partial(_path, folder=path.parent, shared_depth=_shared_depth(header, rows))
     cases = []
     for line, cells in rows:
         try:
-            cases.append(_case(header, cells, path.parent))
+            cases.append(_case(header, cells, locate))
         except InputError as error:
             raise InputError(f"{path}, line {line}: {error}") from error
     if not cases:
@@ -103,17 +108,19 @@ def _column_name(cell: str) -> str:
     return SYNONYMS.get(name, name)
 
 
-def _case(header: list[str], cells: list[str], folder: Path) -> Case:
+def _case(header: list[str], cells: list[str], locate: Callable[[str], Path]) -> Case:
     if any(cells[len(header) :]):
         raise InputError("There are more cells than columns; put quotes around a cell that holds a comma.")
-    row = dict.fromkeys(COLUMNS, "") | dict(zip(header, cells, strict=False))
+    row = defaultdict(str, zip(header, cells, strict=False))
     if not row["volume"]:
         raise InputError("The volume is missing; name its file, or remove the row.")
     count = _number(row["count"], "count")
     case = Case(
-        _path(row["volume"], folder),
-        _path(row["truth"], folder) if row["truth"] else None,
-        _number(row["diameter_mm"].removesuffix("mm"), "diameter"),
+        locate(row["volume"]),
+        locate(row["truth"]) if row["truth"] else None,
+        _number(row["diameter_mm"].removesuffix("mm"), "diameter")
+        if row["diameter_mm"]
+        else _gauge(row["gauge"]),
         int(count) if count is not None and count.is_integer() else count,  # type: ignore[arg-type]
         _boolean(row["curved"]),
     )
@@ -121,13 +128,22 @@ def _case(header: list[str], cells: list[str], folder: Path) -> Case:
     return case
 
 
-def _path(cell: str, folder: Path) -> Path:
+def _shared_depth(header: list[str], rows: list[tuple[int, list[str]]]) -> int:
+    """How many leading parts the list's absolute Windows paths have in common."""
+    columns = [header.index("volume"), header.index("truth")]
+    paths = [PureWindowsPath(cells[column]) for _, cells in rows for column in columns if column < len(cells)]
+    levels = zip(*(path.parent.parts for path in paths if path.drive), strict=False)
+    return len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+
+
+def _path(cell: str, folder: Path, shared_depth: int) -> Path:
     path = Path(cell.replace("\\", "/"))
     written = PureWindowsPath(cell)
     if not written.drive or path.exists():
         return folder / path
-    # The list came from a Windows PC along with its files: they lie where the path's tail leads from here.
-    tails = (folder.joinpath(*written.parts[start:]) for start in range(1, len(written.parts)))
+    # The list came from another PC along with its files. Only the start that all its paths share may be
+    # dropped, or two patients' `volume.nrrd` would become one file.
+    tails = (folder.joinpath(*written.parts[start:]) for start in range(1, shared_depth + 1))
     return next((tail for tail in tails if tail.exists()), path)
 
 
@@ -137,6 +153,13 @@ def _number(cell: str, name: str) -> float | None:
         return float(cell.replace(",", ".")) if cell else None
     except ValueError:
         raise InputError(f"The {name} is {cell!r}; write a plain number.") from None
+
+
+def _gauge(cell: str) -> float | None:
+    gauge = _number(cell.upper().removesuffix("G"), "gauge")
+    if gauge is not None and gauge not in GAUGE_DIAMETERS_MM:
+        raise InputError(f"The gauge {cell!r} is unknown; give the size in the column diameter_mm.")
+    return None if gauge is None else GAUGE_DIAMETERS_MM[int(gauge)]
 
 
 def _boolean(cell: str) -> bool | None:

@@ -37,7 +37,7 @@ def read_markups(path: Path) -> list[Array]:
         raise InputError(f"{path}: {error}") from error
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError, csv.Error) as error:
         raise InputError(
-            f"{path} is damaged or is no markups file ({error!r}); save it from Slicer as .mrk.json."
+            f"{path} is damaged or is no markups file ({error}); save it from Slicer as .mrk.json."
         ) from error
     if not any(map(len, markups)):
         raise InputError(f"{path} holds no placed line, curve or point; draw one in Slicer and save it.")
