@@ -50,6 +50,11 @@ def test_pooled_rates_and_curves_agree_with_scikit_learn():
     assert counts.best_rates.f2 == pytest.approx(best, abs=2e-3)
 
 
+def test_probabilities_near_one_are_told_apart():
+    scores = Volume(np.where(MASK, 0.99999, 0.9999), MATRIX)
+    assert voxel_counts(Candidates(scores, threshold=0.5), [LINE], 2).best_rates.f2 == 1
+
+
 def test_voxels_without_a_score_are_never_candidates():
     rates = counts_of(np.where(MASK, np.inf, np.nan)).rates
     assert (rates.recall, rates.precision, rates.specificity) == (1, 1, 1)

@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "detect": "api",
     "Tracker": "api",
+    "evaluate": "evaluation.api",
     "InputError": "errors",
     "Needle": "core.result",
     "Result": "core.result",

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import logit
 
 from ..core.geometry import Array, distances_to_polyline
 from ..core.result import Candidates
 from ..core.volume import Volume
 
 # Scores are counted in bins that widen with the distance from the threshold. The same bins then suit
-# probabilities and log-odds, and the curves of many volumes are a sum of small arrays.
+# scores of any scale, and the curves of many volumes are a sum of small arrays.
 BINS_EACH_SIDE = 2048
 FINEST_MARGIN = 1e-4
 BINS_PER_E_FOLD = 100
@@ -77,7 +78,11 @@ def needle_mask(grid: Volume, lines: Sequence[Array], diameter_mm: float) -> Arr
 
 def voxel_counts(candidates: Candidates, lines: Sequence[Array], diameter_mm: float) -> VoxelCounts:
     """Counts every voxel of the grid that the method works on."""
-    margins = np.nan_to_num(candidates.scores.array - candidates.threshold, nan=-np.inf)
+    scores, threshold = candidates.scores.array, candidates.threshold
+    if 0 < threshold < 1 and scores.min() >= 0 and scores.max() <= 1:
+        # Probabilities crowd just below 1, where they would all share a bin.
+        scores, threshold = logit(scores.astype(float)), logit(threshold)
+    margins = np.nan_to_num(scores - threshold, nan=-np.inf)
     with np.errstate(over="ignore"):
         steps = np.ceil(np.arcsinh(margins / FINEST_MARGIN) * BINS_PER_E_FOLD)
     bins = BINS_EACH_SIDE + 1 - np.clip(steps, 1 - BINS_EACH_SIDE, BINS_EACH_SIDE).astype(int)
