@@ -16,7 +16,7 @@ from .volume import Volume
 
 FOLLOWED_CONFIDENCE = 0.8
 """Below this, a line near the last pose may be something else, and the whole volume is searched."""
-SAME_NEEDLE_MM = 6.0
+SAME_NEEDLE_MM = 4.0
 
 
 class VolumeTracker:
@@ -37,7 +37,7 @@ class VolumeTracker:
         settings = self.settings if self.state is TrackState.SEARCHING else replace(self.settings, hint=None)
         scan = prepare(volume, settings)
         result = self._follow(scan, settings) or self._search(scan, settings)
-        self._needles = tuple(self._continued(needle, scan) for needle in result.needles)
+        self._needles = self._continued(result.needles, scan)
         self._world_to_ijk = volume.world_to_ijk
         if self._needles:
             self.state = TrackState.TRACKING
@@ -64,14 +64,17 @@ class VolumeTracker:
         result = choose(self._recipe.finish(scan, lines, settings), scan, settings)
         return replace(result, candidates=proposal.candidates)
 
-    def _continued(self, needle: Needle, scan: Scan) -> Needle:
-        """Where one volume leaves it open which end or side is which, the last volume decides: no view flips."""
+    def _continued(self, needles: tuple[Needle, ...], scan: Scan) -> tuple[Needle, ...]:
+        """The needles in the last volume's order, and as they were turned then where this one leaves it open."""
+        new, continued = list(needles), []
         for last in self._needles:
-            if distances_to_polyline(last.points, needle.points, extended=True).mean() > SAME_NEEDLE_MM:
+            gaps = [distances_to_polyline(last.points, n.points, extended=True).mean() for n in new]
+            if min(gaps, default=np.inf) > SAME_NEEDLE_MM:
                 continue
+            needle = new.pop(int(np.argmin(gaps)))
             if needle.tip_state is not TipState.SEEN and needle.direction @ last.direction < 0:
                 needle = needle.swapped()
             if scan.probe.apex is None and needle.beam @ last.beam < -0.5:
                 needle = replace(needle, beam=-needle.beam)
-            break
-        return needle
+            continued.append(needle)
+        return (*continued, *new)

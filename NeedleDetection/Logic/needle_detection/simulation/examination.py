@@ -19,6 +19,8 @@ from .kinds import Kind
 from .medium import Medium
 from .transducer import FLAT_MM, Transducer
 
+SAMPLE_SEED = 2
+
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
@@ -65,12 +67,11 @@ def simulate_insertion(
 
 def sample() -> Simulation:
     """A small volume with an 18G needle in muscle, for the demo and the self-test."""
-    kind = replace(
-        kinds.KINDS["muscle147"], size=(128, 112, 80), voxel_mm=0.28, diameter_mm=1.27,
-        approach=Approach((20, 35), (22, 28)), level_db=(28, 30), tissue_grey=(0.3, 0.35),
-    )  # fmt: skip
-    examination = _Examination(kind, np.random.default_rng(4), posed=False)
-    return examination.record(examination.insert())
+    kind = replace(kinds.KINDS["muscle147"], size=(128, 112, 80), voxel_mm=0.28, diameter_mm=1.27)
+    examination = _Examination(kind, np.random.default_rng(SAMPLE_SEED), posed=False)
+    examination.level_db = 29
+    examination.scanner = replace(examination.scanner, dynamic_range_db=52, tissue_grey=0.33, gamma=1)
+    return examination.record([Instrument(np.array([[-17.7, 6.0, -3.0], [6.0, 17.0, 2.0]]))])
 
 
 def _kind_and_generator(kind: str, seed: int) -> tuple[Kind, Generator]:

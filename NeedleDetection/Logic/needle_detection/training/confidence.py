@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.classify.perceptron import log_odds
 from ..core.default import propose_lines
 from ..core.geometry import Array
 from ..core.model import Model
@@ -12,7 +11,7 @@ from ..core.recipe import Scan
 from ..core.refine.finish import SPARE_LINES, settle
 from ..core.settings import Settings
 from ..evaluation.scoring import line_errors
-from .voxels import Examples
+from .voxels import Examples, corrected_layer
 
 
 def line_examples(scan: Scan, truths: Sequence[Array], settings: Settings, model: Model) -> Examples:
@@ -27,17 +26,7 @@ def line_examples(scan: Scan, truths: Sequence[Array], settings: Settings, model
 
 
 def fit_line_score(parts: Sequence[Examples], start: Model, freedom: float = 0.02) -> dict[str, Array]:
-    """The model's `score` part: a logistic regression that recalibrates `start`'s score and corrects it.
-
-    `freedom` is the prior spread of the corrections; 0 only recalibrates. Both labels must occur.
-    """
-    from sklearn.linear_model import LogisticRegression
-
-    examples, old = Examples.joined(parts), start.part("score")
-    features = np.column_stack([log_odds(examples.features, old), freedom * examples.features])
-    regression = LogisticRegression(max_iter=1000).fit(features, examples.labels)
-    slope, corrections = regression.coef_[0, 0], regression.coef_[0, 1:, None]
-    return {
-        "weights0": (slope * old["weights0"] + freedom * corrections).astype(np.float32),
-        "bias0": (slope * old["bias0"] + regression.intercept_).astype(np.float32),
-    }
+    """The model's `score` part, as a correction of `start`'s; see `corrected_layer`."""
+    old = start.part("score")
+    weights, bias = corrected_layer(Examples.joined(parts), old["weights0"], old["bias0"], freedom)
+    return {"weights0": weights, "bias0": bias}

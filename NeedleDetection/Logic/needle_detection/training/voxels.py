@@ -6,13 +6,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..core.classify.perceptron import last_hidden
 from ..core.default import searched_part
 from ..core.features.voxels import describe_voxels
 from ..core.geometry import Array, distances_to_polyline
+from ..core.model import Model
 from ..core.recipe import Scan
 from ..core.settings import Settings
 
-HIDDEN = (48, 24)
+HIDDEN = (64, 32)
 NEEDLE_VOXELS, CLEAR_VOXELS = 1.2, 3.0
 """Distances from the truth, in working voxels. Between them lie an echo's flanks, which teach nothing."""
 LEAST_UPDATES = 1500
@@ -42,15 +44,46 @@ def voxel_examples(scan: Scan, truths: Sequence[Array], settings: Settings, othe
     return Examples(voxels.features[kept], distances[kept] < NEEDLE_VOXELS)
 
 
-def fit_voxel_classifier(parts: Sequence[Examples], penalty: float = 1e-3, seed: int = 0) -> dict[str, Array]:
-    """The model's `voxels` part. `penalty` is the L2 weight; raise it when there are few volumes."""
+def fit_voxel_classifier(
+    parts: Sequence[Examples], penalty: float = 1e-3, seed: int = 0, start: Model | None = None
+) -> dict[str, Array]:
+    """The model's `voxels` part. `penalty` is the L2 weight; raise it when there are few volumes.
+
+    With `start`, only that model's last layer is corrected, which a handful of volumes is enough for.
+    """
+    examples = Examples.joined(parts)
+    if start is None:
+        return _fit_perceptron(examples, penalty, seed)
+    layers = start.part("voxels")
+    last = len(layers) // 2 - 1
+    hidden = Examples(last_hidden(examples.features, layers), examples.labels)
+    freedom = 1 / np.sqrt(penalty * 1e4)
+    weights, bias = corrected_layer(hidden, layers[f"weights{last}"], layers[f"bias{last}"], freedom)
+    return layers | {f"weights{last}": weights, f"bias{last}": bias}
+
+
+def corrected_layer(examples: Examples, weights: Array, bias: Array, freedom: float) -> tuple[Array, Array]:
+    """A linear classifier, recalibrated and corrected by logistic regression. Both labels must occur.
+
+    `freedom` is the prior spread of the corrections; 0 only recalibrates.
+    """
+    from sklearn.linear_model import LogisticRegression
+
+    features = np.column_stack([examples.features @ weights + bias, freedom * examples.features])
+    regression = LogisticRegression(max_iter=1000).fit(features, examples.labels)
+    slope, corrections = regression.coef_[0, 0], regression.coef_[0, 1:, None]
+    return np.float32(slope * weights + freedom * corrections), np.float32(
+        slope * bias + regression.intercept_
+    )
+
+
+def _fit_perceptron(examples: Examples, penalty: float, seed: int) -> dict[str, Array]:
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPClassifier
 
-    examples = Examples.joined(parts)
     mean, scale = examples.features.mean(axis=0), examples.features.std(axis=0) + 1e-3
     batch = min(BATCH, len(examples.labels))
-    epochs = max(12, LEAST_UPDATES * batch // len(examples.labels))
+    epochs = max(20, LEAST_UPDATES * batch // len(examples.labels))
     network = MLPClassifier(HIDDEN, alpha=penalty, batch_size=batch, max_iter=epochs, random_state=seed)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the epochs are the budget
         network.fit((examples.features - mean) / scale, examples.labels)
@@ -58,7 +91,6 @@ def fit_voxel_classifier(parts: Sequence[Examples], penalty: float = 1e-3, seed:
     weights, biases = list(network.coefs_), list(network.intercepts_)
     weights[0] = weights[0] / scale[:, None]
     biases[0] = biases[0] - mean @ weights[0]
-    named = [("weights", weights), ("bias", biases)]
-    return {
-        f"{name}{n}": array.astype(np.float32) for name, arrays in named for n, array in enumerate(arrays)
-    }
+    layers = {f"weights{n}": array for n, array in enumerate(weights)}
+    layers |= {f"bias{n}": array for n, array in enumerate(biases)}
+    return {name: array.astype(np.float32) for name, array in layers.items()}

@@ -9,10 +9,15 @@ from ..geometry import Array
 
 def log_odds(features: Array, layers: Mapping[str, Array]) -> Array:
     """One value for each row of features, from the arrays `weights0`, `bias0`, `weights1`, ..."""
-    values = features @ layers["weights0"] + layers["bias0"]
-    for layer in range(1, len(layers) // 2):
-        values = np.maximum(values, 0) @ layers[f"weights{layer}"] + layers[f"bias{layer}"]
-    return values[:, 0]
+    last = len(layers) // 2 - 1
+    return (last_hidden(features, layers) @ layers[f"weights{last}"] + layers[f"bias{last}"])[:, 0]
+
+
+def last_hidden(features: Array, layers: Mapping[str, Array]) -> Array:
+    """What the last layer is given."""
+    for layer in range(len(layers) // 2 - 1):
+        features = np.maximum(features @ layers[f"weights{layer}"] + layers[f"bias{layer}"], 0)
+    return features
 
 
 def probability(log_odds: Array | float) -> Array:

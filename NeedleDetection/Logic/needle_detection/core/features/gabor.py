@@ -11,8 +11,8 @@ from .neighbourhoods import Neighbourhoods
 ORIENTATIONS = 64
 CARRIERS = 3
 """Waves that cross each orientation, 60 degrees apart. A sheet answers one of them, a needle all."""
-WAVELENGTH = 8.0
-SIGMA_ACROSS, SIGMA_ALONG, RADIUS = 2.0, 4.5, 5.7
+WAVELENGTH = 5.5
+SIGMA_ACROSS, SIGMA_ALONG, RADIUS = 1.4, 4.5, 5.7
 """In voxels of the working grid."""
 
 

@@ -16,7 +16,7 @@ from .ridges import ridge_peaks, strongest
 
 GRID_UNITS = 1.75
 """The working voxel, in the scan's units: about half the width of an echo."""
-PEAKS, DESCRIBED = 8000, 1500
+PEAKS, DESCRIBED = 12000, 2400
 """How many voxels get a Hessian, and how many of those a Gabor response, at an effort of 1."""
 USUAL_GRID_VOXELS = 600_000
 SHAFT = (-7.5, -5.5, -3.5, -1.8, 1.8, 3.5, 5.5, 7.5)
@@ -44,7 +44,7 @@ def describe_voxels(scan: Scan, searched: Volume, count: int = 1) -> VoxelFeatur
     smooth = Neighbourhoods.smoothed(grid, scan.dark, scan.bright)
     voxels = ridge_peaks(smooth, int(PEAKS * effort))
     wide = eigenvalues(hessian_at(smooth, voxels, lag=2))
-    kept = strongest(-wide[1] - np.abs(wide[2]) / 2, int(DESCRIBED * effort))
+    kept = strongest(0.3 * smooth.values[voxels] - wide[1] - 0.3 * np.abs(wide[2]), int(DESCRIBED * effort))
     voxels, wide = voxels[kept], wide[:, kept]
     narrow = eigenvalues(hessian_at(smooth, voxels, lag=1)) * 3
 
