@@ -1,7 +1,9 @@
 """`needle_detection.detect` and `Tracker`."""
 
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -11,6 +13,8 @@ from needle_detection import InputError, Tracker, Volume, detect
 from needle_detection.core.checks import PLACEHOLDER_SPACING_NOTE
 from needle_detection.core.recipe import Proposal, Recipe
 from needle_detection.files.images import image_from_volume
+
+MANUAL = Path(__file__).parents[2] / "docs" / "python.md"
 
 
 def test_a_path_an_image_and_a_volume_give_one_result_and_stay_unchanged(truth, scan):
@@ -116,3 +120,12 @@ def test_detection_needs_only_what_slicer_bundles(scan):
         "print(len(needle_detection.detect(sys.argv[1]).needles))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, scan], text=True) == "1\n"
+
+
+def test_the_manuals_examples_run(command, capfd):
+    command("demo")
+    examples = re.findall(r"```python\n(.*?)```", MANUAL.read_text(), re.DOTALL)
+    exec("\n".join(examples), names := {})
+    assert len(names["hinted"].needles) == len(names["boxed"].needles) == 1
+    assert "lost []" in capfd.readouterr().out
+    assert Path("results/demo/needles.mrk.json").is_file()
