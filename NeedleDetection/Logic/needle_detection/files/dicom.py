@@ -14,6 +14,7 @@ import numpy as np
 import pydicom
 import SimpleITK as sitk
 from numpy.typing import ArrayLike
+from pydicom.errors import BytesLengthException, InvalidDicomError
 
 from ..core.checks import (
     CINE_LOOP,
@@ -71,7 +72,7 @@ def read_dicom(path: Path, spacing_mm: ArrayLike | None = None) -> Volume:
         try:
             frames = _frames(_series(path))
             frames, ijk_to_lps = _stack(frames, spacing_needed=spacing_mm is None)
-        except (pydicom.errors.InvalidDicomError, pydicom.errors.BytesLengthException, TypeError) as error:
+        except (InvalidDicomError, BytesLengthException, AttributeError, TypeError) as error:
             raise InputError(DAMAGED) from error
     pixels = {file: _pixels(file) for file in {frame.path for frame in frames}}
     return as_volume(np.stack([pixels[frame.path][frame.index] for frame in frames]), ijk_to_lps, spacing_mm)

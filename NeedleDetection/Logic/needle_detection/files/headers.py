@@ -57,9 +57,10 @@ def metaimage_header(path: Path, max_voxels: int) -> Header:
     local = fields["ElementDataFile"].upper() == "LOCAL"
     if data := (path if local else _data_file(path, fields["ElementDataFile"])):
         start = header_bytes if local else max(int(fields.get("HeaderSize", 0)), 0)
-        compressed = fields.get("CompressedData", "").lower() == "true"
-        if (_inflated_bytes(data, start, wanted) if compressed else data.stat().st_size - start) < wanted:
-            raise InputError(DAMAGED)
+        if fields.get("CompressedData", "").lower() == "true":
+            _check_stream(data, start, int(fields.get("CompressedDataSize", 0)) or math.inf, wanted)
+        else:
+            _at_least(data, start + wanted)
     spacing = np.array((fields.get("ElementSpacing") or fields.get("ElementSize", "")).split(), dtype=float)
     if not (np.abs(spacing) > 0).all():  # ITK would refuse it even with another spacing given.
         raise InputError("Its ElementSpacing is zero or no number; write the true one into the header.")
@@ -121,12 +122,17 @@ def _data_file(header: Path, name: str | None) -> Path | None:
     return data
 
 
-def _inflated_bytes(path: Path, start: int, wanted: int) -> int:
-    """The length of a zlib or gzip stream's content, counted until it passes `wanted`."""
+def _check_stream(path: Path, start: int, packed_bytes: float, wanted: int) -> None:
+    """Refuses a zlib or gzip stream unless it ends within `packed_bytes` and holds just `wanted` bytes."""
     inflater, total = zlib.decompressobj(wbits=32 + zlib.MAX_WBITS), 0
     with path.open("rb") as file:
         file.seek(start)
         # Small pieces, since one may grow a thousandfold.
         while total <= wanted and not inflater.eof and (piece := file.read(1 << 16)):
             total += len(inflater.decompress(piece))
-    return total
+        if (
+            total != wanted
+            or not inflater.eof
+            or file.tell() - len(inflater.unused_data) > start + packed_bytes
+        ):
+            raise InputError(DAMAGED)
