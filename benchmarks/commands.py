@@ -35,9 +35,8 @@ def process_seconds(repeats: int, *commands: tuple[str | Path, ...]) -> list[flo
 
 def single_files(files: list[Path], repeats: int, output: Path) -> float:
     """Prints a row for each file, and returns the mean time of a plain `detect`."""
-    print(
-        "| File | Imports and reading, s | `detect`, s | More by, s | With `--output`, s |\n|---|---|---|---|---|"
-    )
+    print("| File | Imports and reading, s | `detect`, s | More by, s | With `--output`, s |")
+    print("|---|---|---|---|---|")
     times = []
     for file in files:
         one = (*COMMAND, "detect", file)
@@ -48,7 +47,7 @@ def single_files(files: list[Path], repeats: int, output: Path) -> float:
 
 
 def batch(files: list[Path], repeats: int, process_each_seconds: float) -> None:
-    many = (*COMMAND, "detect", *files)
+    many = (*COMMAND, "detect", *map(str, files))
     parallel, serial = process_seconds(repeats, many, (*many, "--jobs", "1"))
     detect(files[0])
     started = time.perf_counter()

@@ -128,6 +128,12 @@ def test_a_file_that_is_cut_short_is_refused(speckle, tmp_path, refusal, compres
     assert "cut short" in refusal(path)
 
 
+def test_a_file_without_a_required_tag_is_refused(speckle, tmp_path, refusal):
+    dataset = dicom.multi_frame(speckle)
+    del dataset.Columns
+    assert "damaged" in refusal(dicom.save(dataset, tmp_path / "v.dcm"))
+
+
 @pytest.mark.parametrize(("frames", "cause"), [(21, "cut short"), (2_000_000_000, "over the limit")])
 def test_a_file_that_claims_more_frames_than_it_has_is_refused(speckle, tmp_path, refusal, frames, cause):
     dataset = dicom.multi_frame(speckle)

@@ -156,6 +156,13 @@ def test_compressed_voxels_that_are_corrupt_are_refused(speckle, tmp_path, refus
     assert "damaged" in refusal(path)
 
 
+@pytest.mark.parametrize(
+    ("pattern", "claim"), [(rb"CompressedDataSize.*", b"CompressedDataSize = 99"), (b"= 40 30", b"= 39 30")]
+)
+def test_compressed_voxels_that_belie_their_header_are_refused(speckle, tmp_path, refusal, pattern, claim):
+    assert "damaged" in refusal(edited(saved(speckle, tmp_path / "v.mha", compressed=True), pattern, claim))
+
+
 @pytest.mark.parametrize("ending", [".nhdr", ".mhd"])
 def test_a_detached_header_needs_all_its_voxels(speckle, tmp_path, refusal, ending):
     path, voxels = saved(speckle, tmp_path / f"v{ending}"), tmp_path / "v.raw"
