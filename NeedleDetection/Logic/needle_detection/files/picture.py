@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import SimpleITK as sitk
 from PIL import Image, ImageDraw, ImageFont
-from scipy import ndimage
 
 from ..core.geometry import Array, points_along, transform_points, unit
 from ..core.planes import long_axis_plane, short_axis_plane
+from ..core.preprocess.greys import as_greys
 from ..core.result import Needle
 from ..core.volume import Volume
 from .atomic import written_whole
@@ -44,21 +45,37 @@ class View:
         return transform_points(np.linalg.inv(self.pixel_to_world), points)[..., :2]
 
 
+class Greys:
+    """A volume's grey levels, stretched for the eye."""
+
+    def __init__(self, volume: Volume) -> None:
+        self.volume = as_greys(volume)
+        self._image = sitk.GetImageFromArray(self.volume.array)
+        brightest = max(int(self.volume.array.max()), 1)
+        self._stretch = np.interp(np.arange(256), [0, brightest], [0, 255]).astype(np.uint8)
+
+    def reslice(self, view: View) -> Array:
+        pixel_to_ijk = self.volume.world_to_ijk @ view.pixel_to_world
+        transform = sitk.AffineTransform(pixel_to_ijk[:3, :3].ravel().tolist(), pixel_to_ijk[:3, 3].tolist())
+        resliced = sitk.Resample(self._image, [*view.pixels, 1], transform, sitk.sitkLinear)
+        return self._stretch[sitk.GetArrayFromImage(resliced)[0]]
+
+
 def views_picture(volume: Volume, needles: Sequence[Needle], truths: Sequence[Array] = ()) -> Image.Image:
     """One row for each needle, marked in yellow, with true lines projected in blue.
 
     Without needles, the volume's three central slices.
     """
-    window = _grey_window(volume.array)
-    rows = [_needle_row(volume, window, needle, truths) for needle in needles]
-    rows = rows or [_central_slices(volume, window, truths)]
+    greys = Greys(volume)
+    rows = [_needle_row(greys, needle, truths) for needle in needles]
+    rows = rows or [_central_slices(greys, truths)]
     return Image.fromarray(np.vstack(rows))
 
 
 def truth_picture(volume: Volume, line: Array, beam: Array) -> Image.Image:
     """The same row in the planes of a true line, which is marked in blue."""
     needle = Needle(line, confidence=1.0, beam=beam)
-    return Image.fromarray(_needle_row(volume, _grey_window(volume.array), needle, [line], found=False))
+    return Image.fromarray(_needle_row(Greys(volume), needle, [line], found=False))
 
 
 def write_picture(path: Path, picture: Image.Image) -> None:
@@ -66,25 +83,24 @@ def write_picture(path: Path, picture: Image.Image) -> None:
         picture.save(draft, compress_level=1)
 
 
-def _needle_row(
-    volume: Volume, window: Array, needle: Needle, truths: Sequence[Array], *, found: bool = True
-) -> Array:
+def _needle_row(greys: Greys, needle: Needle, truths: Sequence[Array], *, found: bool = True) -> Array:
     view = View(long_axis_plane(needle), LONG_AXIS_PIXELS, max(1.6 * needle.length_mm, MIN_LONG_AXIS_MM))
     caption = f"long axis, {verdict(needle)}" if found else "long axis of the true line"
-    long_axis = _render(volume, window, view, caption, truths)
+    long_axis = _render(greys, view, caption, truths)
     if found:
         _mark_needle(long_axis, view, needle)
     _draw_scale_bar(long_axis, view)
     tiles = []
     for caption, offset_mm in SHORT_AXIS_OFFSETS_MM.items():
         view = View(short_axis_plane(needle, offset_mm), (TILE_PIXELS, TILE_PIXELS), SHORT_AXIS_MM)
-        tiles.append(_render(volume, window, view, caption))
+        tiles.append(_render(greys, view, caption))
         centre = (TILE_PIXELS / 2, TILE_PIXELS / 2)
         ImageDraw.Draw(tiles[-1]).circle(centre, 2 * MARK_PIXELS, outline=FOUND if found else TRUTH)
     return np.hstack([np.asarray(long_axis), np.vstack([np.asarray(tile) for tile in tiles])])
 
 
-def _central_slices(volume: Volume, window: Array, truths: Sequence[Array]) -> Array:
+def _central_slices(greys: Greys, truths: Sequence[Array]) -> Array:
+    volume = greys.volume
     axes, extent = unit(volume.ijk_to_world[:3, :3].T), volume.spacing_mm * volume.size
     side = (LONG_AXIS_PIXELS[0] + TILE_PIXELS) // 3
     tiles: list[Array] = []
@@ -93,33 +109,12 @@ def _central_slices(volume: Volume, window: Array, truths: Sequence[Array]) -> A
         centre = volume.to_world((volume.size - 1) / 2)
         plane[:3] = np.column_stack([axes[right], -axes[down], axes[through], centre])
         view = View(plane, (side, side), extent[[right, down]].max())
-        tiles.append(np.asarray(_render(volume, window, view, "" if tiles else "no needle found", truths)))
+        tiles.append(np.asarray(_render(greys, view, "" if tiles else "no needle found", truths)))
     return np.hstack(tiles)
 
 
-def _grey_window(array: Array) -> Array:
-    sample = array[::3, ::3, ::3].astype(np.float32)
-    sample = sample[np.isfinite(sample)]
-    low, high = np.percentile(sample, [0.1, 99.99]) if sample.size else (0, 0)
-    return np.array([low, high if high > low else low + 1])
-
-
-def _render(
-    volume: Volume, window: Array, view: View, caption: str, truths: Sequence[Array] = ()
-) -> Image.Image:
-    # Reversed, because both arrays are indexed slowest axis first.
-    pixel_to_ijk = volume.world_to_ijk @ view.pixel_to_world
-    values = ndimage.affine_transform(
-        volume.array.astype(np.float32) if volume.array.dtype == np.float16 else volume.array,
-        pixel_to_ijk[2::-1, 2::-1],
-        pixel_to_ijk[2::-1, 3],
-        output_shape=(1, *view.pixels[::-1]),
-        output=np.float32,
-        order=1,
-        cval=np.nan,
-    )[0]
-    grey = np.nan_to_num(np.interp(values, window, [0, 255]))
-    picture = Image.fromarray(grey.astype(np.uint8)).convert("RGB")
+def _render(greys: Greys, view: View, caption: str, truths: Sequence[Array] = ()) -> Image.Image:
+    picture = Image.fromarray(greys.reslice(view)).convert("RGB")
     draw = ImageDraw.Draw(picture)
     for truth in truths:
         draw.line(view.project(truth).ravel().tolist(), fill=TRUTH)
