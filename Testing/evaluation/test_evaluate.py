@@ -1,5 +1,6 @@
 import csv
 import shutil
+import signal
 from html.parser import HTMLParser
 from pathlib import Path
 
@@ -118,6 +119,16 @@ def test_an_interrupted_run_keeps_and_writes_its_finished_cases(cases, tmp_path)
     assert caught.value.evaluation.figures["cases_not_run"] == 6
     assert len(rows_of(tmp_path / "results.csv")) == 2
     assert "interrupted" in Page(tmp_path / "report.html").text
+
+
+def test_a_terminated_command_keeps_its_finished_cases(output, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "needle_detection.cli.evaluate.show_progress", lambda *_: signal.raise_signal(signal.SIGTERM)
+    )
+    assert (
+        main(["evaluate", str(output.parent / "cases.csv"), "--output", str(tmp_path), "--jobs", "1"]) == 130
+    )
+    assert len(rows_of(tmp_path / "results.csv")) == 1
 
 
 def test_a_recipe_without_candidate_voxels_is_scored_on_its_lines(cases, tmp_path):

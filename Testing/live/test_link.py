@@ -1,6 +1,8 @@
+import gc
 import socket
 import threading
 import time
+import weakref
 from dataclasses import replace
 
 import numpy as np
@@ -201,6 +203,18 @@ def test_a_scanner_that_never_reads_does_not_stop_the_tracking(connect, listener
         client.answer()
     scanner.send(image(timestamp=5))
     assert client.answer().arrival.stamp >> 32 == 5
+
+
+def test_volumes_are_freed_as_soon_as_they_are_answered(scanner, client, easy):
+    packed, voxels = image(easy.volume.array, easy.volume.ijk_to_world), []
+    gc.disable()  # The cycle collector counts objects, not bytes: dozens of volumes would wait for it.
+    try:
+        for _ in range(5):
+            scanner.ask(packed)
+            voxels.append(weakref.ref(client.answer().arrival.volume.array.base))
+        assert [reference() is None for reference in voxels[:3]] == [True] * 3
+    finally:
+        gc.enable()
 
 
 def wait_until(condition):

@@ -76,6 +76,19 @@ def test_one_colour_volume_is_one_frame(tmp_path):
     np.testing.assert_array_equal(frame.read().array, SPECKLE)
 
 
+def test_frames_stored_as_the_values_of_a_vector_are_frames(tmp_path):
+    images = [image_from_volume(Volume(SPECKLE + step, MATRIX)) for step in range(5)]
+    sitk.WriteImage(sitk.Compose(images), tmp_path / "a.nrrd")
+    arrays = [frame.read().array for frame in read_frames([tmp_path / "a.nrrd"])]
+    np.testing.assert_array_equal(arrays, [SPECKLE + step for step in range(5)])
+
+
+def test_a_list_of_2d_frames_is_refused_as_such(tmp_path):
+    nrrd.write(str(tmp_path / "cine.nrrd"), SPECKLE, {"kinds": ["domain", "domain", "list"]})
+    with pytest.raises(InputError, match="2D cine loop"):
+        read_frames([tmp_path / "cine.nrrd"])
+
+
 def test_a_sequence_without_a_spacing_needs_one_given(tmp_path):
     path = write_list_first(tmp_path / "a.seq.nrrd", **{"space directions": None})
     with pytest.raises(InputError, match="--spacing"):

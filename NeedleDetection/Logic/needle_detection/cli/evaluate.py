@@ -4,6 +4,7 @@ Writes results.csv, needles.csv, summary.csv and report.html, after Ctrl+C too.
 A row's own diameter_mm, count and curved override the options.
 """
 
+import signal
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -42,6 +43,8 @@ def run(arguments: Namespace) -> int:
             print(f"Report: {output / REPORT_NAME}")
 
     settings, output = settings_from(arguments), arguments.output or unused_folder("evaluation")
+    # A cluster's scheduler ends a job with SIGTERM, which should keep finished cases as Ctrl+C does.
+    on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         evaluation = evaluate(
             arguments.cases,
@@ -58,5 +61,7 @@ def run(arguments: Namespace) -> int:
     except Interrupted as interruption:
         tell(interruption.evaluation)
         raise
+    finally:
+        signal.signal(signal.SIGTERM, on_terminate)
     tell(evaluation)
     return BAD_INPUT if evaluation.errors else 0

@@ -60,13 +60,15 @@ def write_plot(path: Path, frames: Sequence[Tracked]) -> None:
             values[index, number] = *needle.tip, needle.confidence
     edges = np.concatenate([times[:1], (times[1:] + times[:-1]) / 2, times[-1:]])
     empty = [not frame.needles for frame in frames]
+    gaps = np.flatnonzero(np.diff([False, *empty, False])).reshape(-1, 2)
 
     figure = Figure(figsize=(8, 7), layout="constrained")
     rows = figure.subplots(4, sharex=True)
     for column, label in enumerate(("tip L (mm)", "tip P (mm)", "tip S (mm)", "confidence")):
         axes = rows[column]
         axes.plot(times, values[..., column], marker=".")
-        axes.stairs(empty, edges, fill=True, color="0.88", transform=axes.get_xaxis_transform(), zorder=0)
+        for start, stop in gaps:
+            axes.axvspan(edges[start], edges[stop], color="0.88", zorder=0)
         axes.set(ylabel=label)
         axes.spines[["top", "right"]].set_visible(False)
     rows[0].set_title(f"A needle in {empty.count(False)} of {len(frames)} volumes (grey: none)")

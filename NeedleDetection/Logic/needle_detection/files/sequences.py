@@ -16,7 +16,7 @@ from ..core.geometry import Array
 from ..core.volume import Volume
 from ..errors import InputError
 from .formats import DAMAGED, Format, format_of
-from .headers import nrrd_header
+from .headers import Header, nrrd_header
 from .images import ijk_to_lps, read_volume
 from .readers import read_image, reading
 
@@ -49,11 +49,18 @@ class _Stack:
     seconds: Iterable[float] | None
 
 
+class _NoSequenceError(Exception):
+    """Stops the reader at the header."""
+
+
 def read_frames(paths: Sequence[Path], spacing_mm: ArrayLike | None = None) -> list[Frame]:
-    """The frames of one sequence file or, for any other list, one frame a file, to be read in its turn."""
-    stack = _read_stack(paths[0], spacing_needed=spacing_mm is None) if len(paths) == 1 else None
-    if stack is None:
+    """The frames in one file or, for several files, one frame each, to be read in its turn."""
+    if len(paths) != 1:
         return [Frame(path, None, partial(read_volume, path, spacing_mm)) for path in paths]
+    stack = _read_stack(paths[0], spacing_needed=spacing_mm is None)
+    if stack is None:
+        volume = read_volume(paths[0], spacing_mm)
+        return [Frame(paths[0], None, lambda: volume)]
 
     def volume_of(array: Array) -> Volume:
         return as_volume(
@@ -77,20 +84,25 @@ def _read_stack(path: Path, spacing_needed: bool) -> _Stack | None:
             return None
         if kind is Format.NRRD and (stack := _read_nrrd_list(path, spacing_needed)):
             return stack
-        image = read_image(
-            path,
-            spacing_needed,
-            max_voxels=MAX_SEQUENCE_VOXELS,
-            inspect=lambda reader, _: check_attributes(reader.GetMetaDataKeys()),
-        )
-    if image.GetDimension() == 3 and image.GetNumberOfComponentsPerPixel() > MAX_COLOUR_CHANNELS:
+        try:
+            image = read_image(
+                path, spacing_needed, max_voxels=MAX_SEQUENCE_VOXELS, inspect=_require_sequence
+            )
+        except _NoSequenceError:
+            return None
+    if image.GetDimension() == 3:
         return _Stack(np.moveaxis(sitk.GetArrayFromImage(image), 3, 0), ijk_to_lps(image), None)
-    if image.GetDimension() != 4:
-        return None
     # Only NIfTI gives its fourth axis a unit, which ITK has turned into seconds.
     timed = kind is Format.NIfTI and int(image.GetMetaData("xyzt_units")) & NIFTI_TIME_UNIT_BITS
     seconds = image.GetOrigin()[3] + image.GetSpacing()[3] * np.arange(image.GetSize()[3])
     return _Stack(sitk.GetArrayFromImage(image), ijk_to_lps(image), seconds if timed else None)
+
+
+def _require_sequence(reader: sitk.ImageFileReader, _: Header) -> None:
+    frames_as_channels = reader.GetDimension() == 3 and reader.GetNumberOfComponents() > MAX_COLOUR_CHANNELS
+    if not (frames_as_channels or reader.GetDimension() == 4):
+        raise _NoSequenceError
+    check_attributes(reader.GetMetaDataKeys())
 
 
 def _read_nrrd_list(path: Path, spacing_needed: bool) -> _Stack | None:
