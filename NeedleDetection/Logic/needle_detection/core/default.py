@@ -20,11 +20,13 @@ from .volume import Volume
 
 FEATURE_SETTINGS = {"voxel_features": 1, "tubes": 1}
 """Versions of what the model's parts take as input. Raise one when its meaning changes."""
-RIVAL_LINES = 9
+RIVAL_LINES = 11
 """Rough lines proposed beyond those for the wanted needles."""
-VOTERS = 400
+VOTERS = 800
 """The best voxels that vote in RANSAC; more for each further needle."""
-CANDIDATE_PROBABILITY = 0.4
+VOTE_OFFSET = 3.0
+"""Added to the log-odds, so that a long row of faint voxels can outvote a short bright fibre."""
+CANDIDATE_PROBABILITY = 0.5
 HINT_REACH_UNITS = 25
 
 
@@ -36,24 +38,23 @@ def default_recipe(model: Model | None = None) -> Recipe:
 def propose_lines(scan: Scan, settings: Settings, model: Model) -> Proposal:
     """Features, voxel classification and RANSAC."""
     voxels = describe_voxels(scan, searched_part(scan, settings), settings.count)
-    chances = probability(log_odds(voxels.features, model.part("voxels"))) + 1e-6
-    points = voxels.points
+    scores, points = log_odds(voxels.features, model.part("voxels")), voxels.points
     if settings.region is not None:
-        chances *= settings.region.contains(points)
-    voters = strongest(chances, VOTERS + 70 * (settings.count - 1))
-    voters = voters[chances[voters] > 0]
+        scores[~settings.region.contains(points)] = -np.inf
+    voters = strongest(scores, VOTERS + 50 * (settings.count - 1))
+    voters = voters[np.isfinite(scores[voters])]
     voxel_mm = voxels.grid.spacing_mm.mean()
     lines = ransac_lines(
         points[voters],
-        tolerance_mm=1.4 * voxel_mm,
+        tolerance_mm=1.25 * voxel_mm,
         count=RIVAL_LINES + int(1.5 * settings.count),
         rng=np.random.default_rng(0),
-        trials=230 + 20 * settings.count,
-        weights=chances[voters],
+        trials=300 + 15 * settings.count,
+        weights=np.logaddexp(0, scores[voters] + VOTE_OFFSET) + 1e-6,
         directions=voxels.directions[voters],
         longest_gap_mm=12 * voxel_mm,
     )
-    return Proposal(lines, _candidates(voxels, chances))
+    return Proposal(lines, _candidates(voxels, probability(scores)))
 
 
 def searched_part(scan: Scan, settings: Settings) -> Volume:

@@ -67,7 +67,7 @@ KINDS = {
     "ringdown": replace(_HEART, ring_down=1.0),
     "echo": replace(
         _HEART, size=(144, 136, 128), voxel_mm=0.75, fwhm_mm=(3.1, 1.5, 3.5), radii_mm=(5, 5),
-        approach=Approach((-80, 80), (18, 50), in_chamber=True), level_db=(4, 18), smoothing=(0, 1.6),
+        approach=Approach((-80, 80), (18, 50), in_chamber=True), level_db=(7, 20), smoothing=(-0.3, 1.1),
         ring_down=0.75,
     ),
     "curved": replace(_MUSCLE, approach=Approach((0, 35), (22, 40), sag_mm=(0.8, 3))),

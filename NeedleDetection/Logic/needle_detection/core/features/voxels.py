@@ -14,9 +14,9 @@ from .hessian import eigenvalues, hessian_at, vesselness
 from .neighbourhoods import Neighbourhoods
 from .ridges import ridge_peaks, strongest
 
-GRID_UNITS = 1.75
+GRID_UNITS = 1.82
 """The working voxel, in the scan's units: about half the width of an echo."""
-PEAKS, DESCRIBED = 12000, 2400
+PEAKS, DESCRIBED = 14000, 2800
 """How many voxels get a Hessian, and how many of those a Gabor response, at an effort of 1."""
 USUAL_GRID_VOXELS = 600_000
 SHAFT = (-7.5, -5.5, -3.5, -1.8, 1.8, 3.5, 5.5, 7.5)

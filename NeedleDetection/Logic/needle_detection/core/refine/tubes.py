@@ -91,13 +91,14 @@ def _trilinear(volume: Volume, ijk: Array) -> tuple[Array, Array]:
     fraction = clipped - corner
     index = (corner[0] + corner[1] * int(strides[1])).astype(np.intp) + corner[2].astype(np.intp) * strides[2]
     voxels = volume.array.ravel()
-
-    def blend(axis: int, offset: int) -> Array:
-        if axis < 0:
-            return voxels[offset:].take(index, mode="clip").astype(np.float32)
-        near, far = blend(axis - 1, offset), blend(axis - 1, offset + strides[axis])
-        far -= near
-        far *= fraction[axis]
-        return np.add(far, near, out=far)
-
-    return blend(2, 0) * inside, inside
+    corners = [
+        voxels[strides @ step[::-1] :].take(index, mode="clip").astype(np.float32)
+        for step in np.ndindex(2, 2, 2)
+    ]
+    for share in fraction:
+        for near, far in zip(corners[::2], corners[1::2], strict=True):
+            far -= near
+            far *= share
+            near += far
+        corners = corners[::2]
+    return corners[0] * inside, inside
