@@ -10,7 +10,7 @@ system_packages=(
     libosmesa6 libgl1 libegl1 libegl-mesa0 libgl1-mesa-dri libglib2.0-0
     libxkbcommon0 libdbus-1-3 libfontconfig1 fonts-dejavu-core
     # The extension's installed layout
-    cmake git
+    cmake make git
     # The reference OpenIGTLink peers, which come as source
     g++ libopenigtlink-dev openigtlink-examples
 )

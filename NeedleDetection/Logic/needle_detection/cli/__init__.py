@@ -20,6 +20,7 @@ COMMANDS = (
     "detect",
     "simulate",
     "evaluate",
+    "train",
     "track",
     "live",
     "replay",
@@ -49,6 +50,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return int(arguments.run(arguments))
     except InputError as error:
         report_error(error)
+        return BAD_INPUT
+    except MemoryError:
+        report_error("This computer's memory is too small for the volume; crop it, or close other programs.")
         return BAD_INPUT
     except BrokenPipeError:  # The reader, such as `head`, has seen enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
