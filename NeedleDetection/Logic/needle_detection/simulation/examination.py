@@ -1,7 +1,7 @@
 """One examination: a probe on some tissue, instruments in it, and the volume that is recorded."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -51,18 +51,26 @@ def simulate(
 
 
 def simulate_insertion(
-    kind: str, seed: int, frames: int, *, shape: tuple[int, int, int] | None = None
+    kind: str,
+    seed: int,
+    frames: int,
+    *,
+    shape: tuple[int, int, int] | None = None,
+    absent: Container[int] = (),
 ) -> Iterator[Simulation]:
-    """One needle that advances and retracts under a still probe, in arrays of `shape` [k, j, i] if given."""
+    """One needle that advances and retracts under a still probe, and is out in the `absent` frames.
+
+    `shape` is the arrays' [k, j, i], if not the kind's own.
+    """
     chosen, rng = _kind_and_generator(kind, seed)
     deep = replace(chosen.approach, length_mm=(max(22, chosen.approach.length_mm[0]), 60), through=False)
     size = shape[::-1] if shape else chosen.size
     chosen = replace(chosen, size=size, approach=deep, count=(1, 1), freehand=0, slice_mm=None)
     examination = _Examination(chosen, rng, posed=False)
     (needle,) = examination.insert()
-    for phase in np.arange(frames) / frames:
-        share = 0.75 - 0.25 * np.cos(2 * np.pi * phase)
-        yield examination.record([needle.withdrawn_to(share)])
+    for frame in range(frames):
+        share = 0.75 - 0.25 * np.cos(2 * np.pi * frame / frames)
+        yield examination.record([] if frame in absent else [needle.withdrawn_to(share)])
 
 
 def sample() -> Simulation:

@@ -67,6 +67,8 @@ def least_squares_line(points: Array, weights: Array | None = None) -> Array:
     centre = weights @ points / weights.sum()
     centred = points - centre
     axis = np.linalg.eigh(centred.T * weights @ centred)[1][:, -1]
+    # An eigenvector's sign depends on the world's pose; the points' order does not.
+    axis *= np.copysign(1, (points[-1] - points[0]) @ axis)
     along = centred @ axis
     return centre + np.array([[along.min()], [along.max()]]) * axis
 

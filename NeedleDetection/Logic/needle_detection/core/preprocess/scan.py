@@ -6,6 +6,7 @@ from ..recipe import Scan
 from ..settings import Settings
 from ..volume import Volume
 from .beam import estimate_probe
+from .gaps import without_gaps
 from .greys import as_greys, glance, grey_span
 from .overlay import without_overlay
 
@@ -18,6 +19,7 @@ def prepare(volume: Volume, settings: Settings) -> Scan:
     glanced = glance(greys)
     dark, bright = grey_span(glanced)
     cleaned = without_overlay(greys, darkest=dark + 0.75 * (bright - dark))
+    cleaned = without_gaps(cleaned, tissue=dark + 0.3 * (bright - dark))
     if cleaned is not greys:
         glanced = glance(cleaned)
         dark, bright = grey_span(glanced)
