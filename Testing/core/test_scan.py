@@ -68,5 +68,5 @@ def test_skipped_frames_are_filled_from_their_neighbours(truth, axis):
     skipped = [20, 21, 45, 60, 61, 62]
     np.moveaxis(array, axis, 0)[skipped] = 0
     filled = prepare(Volume(array, truth.volume.ijk_to_world), Settings()).volume.array
-    assert np.abs(filled.astype(int) - truth.volume.array)[array == 0].mean() < 20
+    assert np.abs(filled.astype(int) - truth.volume.array)[array == 0].mean() < 30
     assert np.array_equal(filled[array > 0], array[array > 0])

@@ -48,7 +48,7 @@ def test_eigenvalues_agree_with_lapack():
     entries = np.random.default_rng(1).normal(size=(6, 200))
     entries[:, 0], entries[:, 1] = 0, [2, 2, 2, 0, 0, 0]
     matrices = entries[[[0, 3, 4], [3, 1, 5], [4, 5, 2]]].transpose(2, 0, 1)
-    assert eigenvalues(entries).T == pytest.approx(np.linalg.eigvalsh(matrices), abs=1e-6)
+    assert pytest.approx(np.linalg.eigvalsh(matrices), abs=1e-6) == eigenvalues(entries).T
 
 
 def test_vesselness_answers_bright_lines_only():

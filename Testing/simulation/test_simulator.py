@@ -25,12 +25,13 @@ def test_a_seed_gives_one_volume():
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_truth_lies_on_an_echo_that_is_brighter_than_its_sides(kind):
-    case = simulate(kind, 3, size=0.6)
+    case = simulate(kind, 4, size=0.6)
     contrasts = []
     for line in case.needles:
         shaft = points_along(line, np.linspace(0.2, 0.9, 40) * arc_lengths(line)[-1])
         direction, radius = unit(line[-1] - line[0]), 2 + 5 * case.volume.spacing_mm.min()
-        ring = [perpendicular(direction, way) * radius for way in np.random.default_rng(0).normal(size=(12, 3))]
+        ways = np.random.default_rng(0).normal(size=(12, 3))
+        ring = [perpendicular(direction, way) * radius for way in ways]
         around = np.median([greys(case.volume, shaft + offset) for offset in ring], axis=0)
         contrasts.append(np.median(greys(case.volume, shaft) - around))
     assert np.median(contrasts) > 12

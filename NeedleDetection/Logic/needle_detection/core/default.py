@@ -68,7 +68,9 @@ def searched_part(scan: Scan, settings: Settings) -> Volume:
     if filled.mean() < 0.02:  # water: a glance may have missed the wires
         return volume
     spans = [np.flatnonzero(filled.any(axis=others))[[0, -1]] for others in ((0, 1), (0, 2), (1, 2))]
-    part = cropped_around(volume, glanced.to_world(np.transpose(spans) + [[-1], [1]]), 4 * scan.unit_mm)
+    part = cropped_around(
+        volume, glanced.to_world(np.add(np.transpose(spans), [[-1], [1]])), 4 * scan.unit_mm
+    )
     return part if part.array.size < 0.7 * volume.array.size else volume
 
 

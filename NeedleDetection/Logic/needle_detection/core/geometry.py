@@ -20,7 +20,7 @@ def transform_points(matrix: Array, points: ArrayLike) -> Array:
 
 
 def perpendicular(direction: Array, towards: Array) -> Array:
-    """The unit vector square to the unit `direction` that is closest to `towards`; any, if they are parallel."""
+    """The unit vector square to the unit `direction` nearest to `towards`; any, if they are parallel."""
     for wanted in (towards, np.eye(3)[np.argmin(np.abs(direction))]):
         across = wanted - direction * (wanted @ direction)
         if across @ across > 1e-8:

@@ -34,7 +34,7 @@ class Region:
         return transform_points(self.cube_to_world, np.indices((2, 2, 2)).reshape(3, -1).T * 2 - 1)
 
     def contains(self, points: Array) -> Array:
-        return (np.abs(transform_points(np.linalg.inv(self.cube_to_world), points)) <= 1).all(axis=-1)
+        return np.abs(transform_points(np.linalg.inv(self.cube_to_world), points)).max(axis=-1) <= 1
 
 
 @dataclass(frozen=True, eq=False)

@@ -65,7 +65,7 @@ class VolumeTracker:
         return replace(result, candidates=proposal.candidates)
 
     def _continued(self, needles: tuple[Needle, ...], scan: Scan) -> tuple[Needle, ...]:
-        """The needles in the last volume's order, and as they were turned then where this one leaves it open."""
+        """The needles in the last volume's order, and turned as they were where the evidence is open."""
         new, continued = list(needles), []
         for last in self._needles:
             gaps = [distances_to_polyline(last.points, n.points, extended=True).mean() for n in new]

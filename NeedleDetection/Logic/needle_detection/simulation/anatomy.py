@@ -15,7 +15,7 @@ def gel(medium: Medium, rng: Generator) -> None:
     if rng.random() < 0.8:
         floor = medium.below_sheet(rng, depth * rng.uniform(0.75, 0.95), 0.12, rng.uniform(0, 0.3))
         medium.interface(floor, rng.uniform(12, 28), rng.uniform(0.2, 0.7), rng.uniform(0, 0.5))
-    _specks(medium, rng, rng.integers(0, 40))
+    _specks(medium, rng, int(rng.integers(0, 40)))
 
 
 def water(medium: Medium, rng: Generator) -> None:
@@ -23,7 +23,7 @@ def water(medium: Medium, rng: Generator) -> None:
     if rng.random() < 0.6:
         floor = medium.below_sheet(rng, medium.transducer.extent_mm[1] * rng.uniform(0.8, 0.95), 0.08, 0.1)
         medium.interface(floor, rng.uniform(0, 25) + 5 * medium.noise(rng, [12, np.inf, 12]), 0.5, 0.3)
-    _specks(medium, rng, rng.integers(0, 15))
+    _specks(medium, rng, int(rng.integers(0, 15)))
 
 
 def muscle(medium: Medium, rng: Generator, sheets: int = 2) -> None:
@@ -78,7 +78,7 @@ def liver(medium: Medium, rng: Generator) -> None:
     medium.fill(vessels, rng.uniform(-22, -8), edge_mm=1)
     wall_db = rng.uniform(6, 17) + 5 * medium.noise(rng, 8)
     medium.interface(vessels, wall_db, rng.uniform(0.4, 1), rng.uniform(0.3, 1), focus=rng.uniform(1, 5))
-    _tracts(medium, rng, rng.integers(20, 150))
+    _tracts(medium, rng, int(rng.integers(20, 150)))
     wall = medium.below_sheet(rng, depth * rng.uniform(0.1, 0.25), 0.2, 1.5)
     medium.fill(wall, rng.uniform(-5, 6) + 4 * medium.noise(rng, [9, 1.5, 9]))
     for layer in range(rng.integers(2, 6)):
@@ -141,11 +141,11 @@ def spine(medium: Medium, rng: Generator) -> None:
 def clutter(medium: Medium, rng: Generator) -> None:
     """Things that belong to no tissue in particular, so that training meets more than the kinds show."""
     if rng.random() < 0.4:
-        _tracts(medium, rng, rng.integers(3, 40))
+        _tracts(medium, rng, int(rng.integers(3, 40)))
     if rng.random() < 0.3:
         _fascia(medium, rng, rng.uniform(0, medium.transducer.extent_mm[1]), patchiness_db=7)
     if rng.random() < 0.3:
-        _specks(medium, rng, rng.integers(5, 150))
+        _specks(medium, rng, int(rng.integers(5, 150)))
 
 
 def _mottle(medium: Medium, rng: Generator, most_db: float) -> None:

@@ -14,7 +14,7 @@ from ..errors import InputError
 from . import anatomy, kinds, recording
 from .echoes import draw_echoes
 from .imaging import Scanner, form_image
-from .instruments import Approach, Instrument, place, place_on_template
+from .instruments import Instrument, place, place_on_template
 from .kinds import Kind
 from .medium import Medium
 from .transducer import FLAT_MM, Transducer
@@ -95,7 +95,7 @@ class _Examination:
 
     def __init__(self, kind: Kind, rng: Generator, *, varied: bool = False, posed: bool = True) -> None:
         self.kind, self.rng, self.varied, self.posed = kind, rng, varied, posed
-        fwhm_mm = kind.fwhm_mm * np.exp(rng.uniform(-0.2, 0.25) + rng.uniform(-0.15, 0.2, 3))
+        fwhm_mm = np.array(kind.fwhm_mm) * np.exp(rng.uniform(-0.2, 0.25) + rng.uniform(-0.15, 0.2, 3))
         half_angles = np.radians(rng.uniform(*kind.half_angle_degrees, 2))
         self.transducer = Transducer.covering(
             np.array(kind.size), np.full(3, kind.voxel_mm), kind.radii_mm, half_angles, fwhm_mm
@@ -160,7 +160,7 @@ class _Examination:
                 return recording.reconstructed(volume, rng)
         elif self.varied and rng.random() < 0.15:
             volume = recording.thick_sliced(
-                volume, rng.integers(3), rng.integers(2, 4), averaged=rng.random() < 0.5
+                volume, int(rng.integers(3)), int(rng.integers(2, 4)), averaged=rng.random() < 0.5
             )
         if self.varied and rng.random() < (0.25 if kind.slice_mm else 0.04):
             volume = recording.annotated(volume, rng)

@@ -80,7 +80,7 @@ def place_on_template(
     extent = medium.transducer.extent_mm
     holes = (np.indices((9, 9)).reshape(2, -1).T - 4 + rng.random(2)) * pitch_mm
     holes = holes[np.argsort(np.linalg.norm(holes, axis=1) + rng.normal(0, 0.3 * pitch_mm, len(holes)))]
-    span = abs(extent @ axis)
+    span = abs(float(extent @ axis))
     approach = Approach(length_mm=(0.55 * span, 0.9 * span), least_beam_degrees=0)
     placed = []
     for across, down in holes:

@@ -51,7 +51,7 @@ def annotated(volume: Volume, rng: Generator) -> Volume:
     """With a template's grid and some lettering burned into every frame."""
     overlay = np.zeros(volume.array.shape[1:], bool)
     pitch, dot = max(4, round(rng.choice([5, 10]) / volume.spacing_mm[0])), rng.integers(1, 4)
-    rows, columns = ((np.arange(count) + rng.integers(pitch)) % pitch for count in overlay.shape)
+    rows, columns = ((np.arange(overlay.shape[axis]) + rng.integers(pitch)) % pitch for axis in (0, 1))
     overlay |= (
         (rows < dot)[:, None] & (columns < dot)
         if rng.random() < 0.7

@@ -143,6 +143,6 @@ def _bilinear(rows: Array, columns: Array, wanted: Array, shape: tuple[int, int]
     targets = np.flatnonzero(wanted)
     (row, down), (column, right) = np.divmod(rows[wanted], 1), np.divmod(columns[wanted], 1)
     sources = (row * shape[1] + column).astype(int) + np.array([[0], [1], [shape[1]], [shape[1] + 1]])
-    weights = np.float32([(1 - down) * (1 - right), (1 - down) * right, down * (1 - right), down * right])
+    weights = np.array([(1 - down) * (1 - right), (1 - down) * right, down * (1 - right), down * right], "f4")
     entries = (weights.ravel(), (np.tile(targets, 4), sources.ravel()))
     return sparse.csr_array(entries, shape=(wanted.size, shape[0] * shape[1]))

@@ -49,7 +49,8 @@ def train_default(course: Course, report: Callable[[str], None] = print) -> Mode
     report(f"Voxel classifier: {course.voxels} volumes")
     voxels = fit_voxel_classifier(harvest(_voxels, range(course.voxels)))
     model = Model("default", FEATURE_SETTINGS, {}).with_part("voxels", voxels)
-    weights, examples = fresh_weights(rng), []
+    weights = fresh_weights(rng)
+    examples: list[TubeExample] = []
     for term, (volumes, epochs) in enumerate(course.reader):
         report(f"Reader, term {term + 1}: {volumes} volumes")
         examples += chain(*harvest(partial(_tubes, model=model, term=term), range(volumes)))

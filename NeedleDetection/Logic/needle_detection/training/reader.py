@@ -104,7 +104,7 @@ def _mirrored(signs: tuple[int, int]) -> Array:
 
 
 _UPSIDE_DOWN, _SIDEWAYS = _mirrored((-1, 1)), _mirrored((1, -1))
-_LEVELS = np.float32(GREY_RANGE[0] + np.linspace(0, 1, 256) ** 2 * np.ptp(GREY_RANGE))
+_LEVELS = (GREY_RANGE[0] + np.linspace(0, 1, 256) ** 2 * np.ptp(GREY_RANGE)).astype(np.float32)
 
 
 def _augmented(batch: list[TubeExample], rng: Generator) -> tuple[Tensor, ...]:

@@ -1,4 +1,4 @@
-"""Examples for the reader: tubes around right, nearly right and wrong lines, with what it should say of them."""
+"""Examples for the reader: tubes around right and wrong lines, with what it should say of them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -26,7 +26,7 @@ class TubeExample:
     stations: Array
     """(stations, 3): whether the needle is there, and its offset in units."""
     line: Array
-    """Is a needle, first station, last station, tip is last, passes through, beam agrees. NaN: not to be learnt."""
+    """Is a needle, first and last station, tip is last, passes through, beam agrees. NaN: unknown."""
 
 
 def disturbed(truth: Array, unit_mm: float, rng: Generator) -> Array:
@@ -70,7 +70,7 @@ def tube_examples(
 
 
 def _targets(centres: Array, across: Array, truth: Simulation, unit_mm: float) -> tuple[Array, Array]:
-    stations, line = np.zeros((len(centres), 3), np.float16), np.float32([0, *[np.nan] * 5])
+    stations, line = np.zeros((len(centres), 3), np.float16), np.array([0, *[np.nan] * 5], np.float32)
     index = np.arange(len(centres))
     core = (index >= MARGIN_STATIONS) & (index < len(centres) - MARGIN_STATIONS)
     closest = OFF_NEEDLE_UNITS

@@ -72,9 +72,8 @@ def corrected_layer(examples: Examples, weights: Array, bias: Array, freedom: fl
     features = np.column_stack([examples.features @ weights + bias, freedom * examples.features])
     regression = LogisticRegression(max_iter=1000).fit(features, examples.labels)
     slope, corrections = regression.coef_[0, 0], regression.coef_[0, 1:, None]
-    return np.float32(slope * weights + freedom * corrections), np.float32(
-        slope * bias + regression.intercept_
-    )
+    weights, bias = slope * weights + freedom * corrections, slope * bias + regression.intercept_
+    return weights.astype(np.float32), bias.astype(np.float32)
 
 
 def _fit_perceptron(examples: Examples, penalty: float, seed: int) -> dict[str, Array]:

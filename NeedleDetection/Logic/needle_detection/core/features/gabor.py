@@ -17,7 +17,10 @@ SIGMA_ACROSS, SIGMA_ALONG, RADIUS = 1.4, 4.5, 5.7
 
 
 def gabor_kernel(offsets: Array, frame: Array, sigmas: Array, wavelength: float) -> Array:
-    """The complex wavelet at offsets (n, 3). The rows of `frame` (..., 3, 3) are its axes; the wave runs along the last."""
+    """The complex wavelet at offsets (n, 3).
+
+    The rows of `frame` (..., 3, 3) are its axes; the wave runs along the last.
+    """
     local = offsets @ np.swapaxes(frame, -1, -2)
     return np.exp(-0.5 * ((local / sigmas) ** 2).sum(axis=-1) + 2j * np.pi * local[..., 2] / wavelength)
 

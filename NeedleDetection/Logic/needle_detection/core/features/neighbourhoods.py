@@ -38,7 +38,7 @@ class Neighbourhoods:
         return np.array([1, self.shape[2], self.shape[2] * self.shape[1]])
 
     def around(self, voxels: Array, offsets: Array) -> Array:
-        """(voxels, offsets) values, for whole (i, j, k) offsets that are the same for all or given per voxel."""
+        """(voxels, offsets) values, at whole (i, j, k) offsets."""
         return self.values.take(voxels[:, None] + offsets @ self.strides)
 
     def ijk(self, voxels: Array) -> Array:

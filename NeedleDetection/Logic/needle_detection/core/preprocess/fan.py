@@ -29,7 +29,7 @@ def find_fan(glanced: Volume, centre: Array, speckle_axis: Array) -> Probe | Non
     filled = glanced.array.transpose() > 0
     if filled.mean() > 0.99:
         return None
-    shadows = [filled.any(axis=axis) for axis in range(3)]
+    shadows = [filled.max(axis=axis) for axis in range(3)]
 
     def silhouette(deep: int, sign: int, across: int) -> Array:
         shadow = shadows[3 - deep - across]

@@ -1,4 +1,4 @@
-"""Frames that a sweep skipped. They cut a needle into pieces, and turn the tissue between them into ridges."""
+"""Frames that a sweep skipped. They cut a needle into pieces, and the tissue into ridges."""
 
 import numpy as np
 

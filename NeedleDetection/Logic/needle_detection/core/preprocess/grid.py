@@ -11,7 +11,7 @@ TOLERATED_STRETCH = 0.04
 
 
 def resample_isotropic(volume: Volume, voxel_mm: float) -> Volume:
-    """The volume as float32 on cubic voxels: averaged in whole bins, then interpolated where that is not enough."""
+    """The volume as float32 on cubic voxels: averaged in whole bins, then interpolated if need be."""
     bins = np.clip((voxel_mm / volume.spacing_mm + 0.25).astype(int), 1, volume.size)
     image = sitk.BinShrink(sitk.GetImageFromArray(volume.array), bins.tolist())
     volume = volume.regridded(sitk.GetArrayViewFromImage(image).astype(np.float32), bins, (bins - 1) / 2)

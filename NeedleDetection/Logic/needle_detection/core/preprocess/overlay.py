@@ -18,9 +18,9 @@ def without_overlay(volume: Volume, darkest: float) -> Volume:
         frames = np.moveaxis(volume.array, axis, 0)
         if len(frames) < FRAMES_COMPARED or (nearest := _replacements(frames, darkest)) is None:
             continue
-        painted, sources = nearest
+        (rows, columns), (from_rows, from_columns) = nearest
         array = volume.array.copy()
-        np.moveaxis(array, axis, 0)[:, *painted] = frames[:, *sources]
+        np.moveaxis(array, axis, 0)[:, rows, columns] = frames[:, from_rows, from_columns]
         return Volume(array, volume.ijk_to_world)
     return volume
 

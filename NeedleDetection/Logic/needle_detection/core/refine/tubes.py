@@ -16,11 +16,11 @@ MARGIN_STATIONS = 13
 MOST_STATIONS = 640
 RINGS = ((0, 1), (1, 8), (2.1, 12), (3.3, 16), (4.8, 16), (6.8, 16), (9.5, 16))
 """A cross-section's samples, as (radius in units, count)."""
-SECTION = np.float32([
+SECTION = np.array([
     (radius * np.cos(angle), radius * np.sin(angle))
     for radius, count in RINGS
     for angle in np.arange(count) * 2 * np.pi / count
-])  # fmt: skip
+], np.float32)  # fmt: skip
 """(samples, 2) offsets: along the beam, and sideways."""
 CORE_SAMPLES = 9
 CONTEXT = ("blank core", "blank", "outside core", "steepness", "descent", "certain", "diameter", "coarse")
@@ -84,7 +84,7 @@ def _trilinear(volume: Volume, ijk: Array) -> tuple[Array, Array]:
     """Values at positions (3, ...), 0 outside the array, and which were inside. Thrice as fast as SciPy's."""
     size = volume.size
     strides = np.array([1, size[0], size[0] * size[1]]) * (size > 1)
-    last = np.float32(size - 1).reshape(3, 1, 1)
+    last = (size - 1).astype(np.float32).reshape(3, 1, 1)
     clipped = np.minimum(np.maximum(ijk, 0), np.maximum(last - 1e-3, 0))
     inside = np.logical_and.reduce(np.abs(clipped - ijk) <= 0.5)
     corner = np.floor(clipped)
