@@ -10,6 +10,7 @@ _HOMES = {
     "detect": "api",
     "Tracker": "api",
     "evaluate": "evaluation.api",
+    "train": "training.api",
     "InputError": "errors",
     "Needle": "core.result",
     "Result": "core.result",
