@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ..core.geometry import Array, unit
-from .medium import Medium, amplitude, random_heading
+from .medium import STRAND_STEP_MM, Medium, amplitude, random_heading, ripple
 
 
 def gel(medium: Medium, rng: Generator) -> None:
@@ -79,6 +79,8 @@ def liver(medium: Medium, rng: Generator) -> None:
     wall_db = rng.uniform(6, 17) + 5 * medium.noise(rng, 8)
     medium.interface(vessels, wall_db, rng.uniform(0.4, 1), rng.uniform(0.3, 1), focus=rng.uniform(1, 5))
     _tracts(medium, rng, int(rng.integers(20, 150)))
+    for _ in range(rng.integers(8, 45)):
+        _portal_walls(medium, rng)
     wall = medium.below_sheet(rng, depth * rng.uniform(0.1, 0.25), 0.2, 1.5)
     medium.fill(wall, rng.uniform(-5, 6) + 4 * medium.noise(rng, [9, 1.5, 9]))
     for layer in range(rng.integers(2, 6)):
@@ -178,6 +180,28 @@ def _tracts(medium: Medium, rng: Generator, count: int) -> None:
     for _ in range(3):
         spread = rng.normal(0, 0.7, (count, 3)) * [1, 0.5, 1]
         medium.strands(rng, centres + spread, axes, lengths * rng.uniform(0.5, 1, count), levels, 0.05)
+
+
+def _portal_walls(medium: Medium, rng: Generator) -> None:
+    """A vein's near and far wall where they face the beam: as bright as a needle, but arched and uneven."""
+    length_mm, axis = rng.uniform(9, 35), random_heading(rng, 0.25)
+    t = np.linspace(-1, 1, int(length_mm / STRAND_STEP_MM))[:, None]
+    sag, twist = unit(np.cross(axis, rng.normal(size=(2, 3)))) * rng.uniform([[0.02], [0]], [[0.14], [0.08]])
+    course = medium.random_points(rng, 1) + length_mm * (t * axis / 2 + t**2 * sag + t**3 * twist)
+    tangents, side = unit(np.gradient(course, axis=0)), unit(np.cross(axis, [0, 1, 0]))
+    level_db, roughness = rng.uniform(15, 30), rng.uniform(0, 0.6)
+    for depth_mm in (0, rng.uniform(2, 7))[: rng.integers(1, 3)]:
+        half_width = rng.uniform(0.4, 2) * np.exp(0.5 * ripple(rng, len(t), 50))[:, None]
+        peaks = amplitude(level_db + 3.5 * ripple(rng, len(t), 35)) * (1 - t[:, 0] ** 2) ** rng.uniform(
+            0.7, 2
+        )
+        ribbon = (
+            course + np.array([0, depth_mm, 0]) + np.linspace(-1, 1, 5)[:, None, None] * half_width * side
+        )
+        for field, share in ((medium.mirror, 1 - roughness), (medium.scatter, roughness)):
+            medium.splat(
+                field, ribbon.reshape(-1, 3), np.tile(tangents, (5, 1)), np.tile(peaks, 5) * share / 3
+            )
 
 
 def _specks(medium: Medium, rng: Generator, count: int) -> None:
