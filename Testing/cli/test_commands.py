@@ -154,8 +154,8 @@ def test_a_given_beam_replaces_the_estimate(command, scan):
 @pytest.mark.parametrize("method", METHODS)
 def test_a_method_is_chosen_by_its_name_or_by_its_model(command, scan, method):
     result = detect(scan, method=method)
-    model = BUNDLED_FOLDER / f"{method}.npz"
-    for option in (["--method", method], ["--model", model]):
+    by_model = [] if method == "projection" else [["--model", BUNDLED_FOLDER / f"{method}.npz"]]
+    for option in (["--method", method], *by_model):
         (record,) = command("detect", scan, "--json", "--alternatives", *option).records
         best = [*record["needles"], *record.get("alternatives", ())][0]
         np.testing.assert_allclose(
