@@ -1,0 +1,20 @@
+# Stands in for a Slicer build tree. Its macros take the real ones' arguments and install the same files.
+set(Slicer_USE_FILE ${CMAKE_CURRENT_LIST_FILE})
+set(Slicer_EXTENSION_GENERATE_CONFIG ${CMAKE_CURRENT_LIST_FILE})
+set(Slicer_EXTENSION_CPACK ${CMAKE_CURRENT_LIST_FILE})
+set(BUILD_TESTING ON)
+enable_testing()
+
+function(slicerMacroBuildScriptedModule)
+  cmake_parse_arguments(MY "WITH_GENERIC_TESTS" "NAME" "SCRIPTS;RESOURCES" ${ARGN})
+  foreach(file ${MY_SCRIPTS} ${MY_RESOURCES})
+    get_filename_component(folder ${file} DIRECTORY)
+    install(FILES ${file} DESTINATION qt-scripted-modules/${folder})
+  endforeach()
+endfunction()
+
+function(slicer_add_python_unittest)
+  cmake_parse_arguments(MY "" "SCRIPT" "" ${ARGN})
+  get_filename_component(name ${MY_SCRIPT} NAME_WE)
+  add_test(NAME py_${name} COMMAND Slicer)
+endfunction()
