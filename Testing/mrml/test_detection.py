@@ -1,4 +1,7 @@
+from pathlib import Path
+
 import numpy as np
+import pydicom
 import pytest
 import slicer
 import vtk
@@ -15,6 +18,8 @@ from needle_detection.mrml.poses import CURRENT_ATTRIBUTE, POSE_ROLES
 from needle_detection.mrml.results import selected_line
 from needle_detection.mrml.state import Role
 from needle_detection.mrml.volumes import add_volume
+
+FORMATS = Path(__file__).parents[3] / "shared" / "data" / "formats"
 
 
 def candidate_points(state):
@@ -165,6 +170,51 @@ def test_what_is_no_ultrasound_volume_is_refused_and_nothing_is_written(core, cl
     with pytest.raises(InputError, match=cause):
         detect_in_scene(core.scene, node)
     assert node_ids(core.scene) == before
+
+
+@pytest.mark.skipif(not FORMATS.is_dir(), reason="needs ../shared/data")
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("examples_ybr_color.dcm", "cine loop"),
+        ("OBXXXX1A_rle_2frame.dcm", "too thin"),
+        ("NwirePhantomFreehandCropped.igs.mha", "sweep"),
+        ("NrrdSample.igs.nrrd", "2D image"),
+        ("ColorNrrdSample.igs.nrrd", "2D image"),
+    ],
+)
+def test_real_recordings_that_slicer_loads_as_volumes_are_refused(core, name, cause):
+    node = core.modules["Volumes"].AddArchetypeVolume(str(FORMATS / name), name, 0)
+    with pytest.raises(InputError, match=cause):
+        detect_in_scene(core.scene, node)
+
+
+def test_a_loaded_file_that_states_no_spacing_needs_one_but_a_stated_1_mm_runs(core, state, tmp_path):
+    volume = sample().volume
+
+    def loaded(name, fields):
+        sizes = " ".join(map(str, volume.size))
+        header = f"NRRD0004\ntype: uchar\ndimension: 3\nsizes: {sizes}\nencoding: raw\n{fields}\n"
+        (tmp_path / name).write_bytes(header.encode() + volume.array.tobytes())
+        return core.modules["Volumes"].AddArchetypeVolume(str(tmp_path / name), name, 0)
+
+    assert "placeholder" in detect_in_scene(core.scene, loaded("stated.nrrd", "spacings: 1 1 1\n")).notes[0]
+    node = loaded("unstated.nrrd", "")
+    with pytest.raises(InputError, match="spacing"):
+        detect_in_scene(core.scene, node)
+    assert detect_in_scene(core.scene, node, spacing_mm=volume.spacing_mm).needles
+
+
+def test_a_dicom_spacing_that_slicer_misses_is_named(core, tmp_path):
+    array, dataset = sample().volume.array, pydicom.Dataset()
+    dataset.SOPClassUID, dataset.SOPInstanceUID = pydicom.uid.UltrasoundMultiFrameImageStorage, "2.25.1"
+    dataset.set_pixel_data(array, "MONOCHROME2", 8)
+    dataset.Modality, dataset.PixelSpacing, dataset.SpacingBetweenSlices = "US", [0.28, 0.28], 0.5
+    dataset.save_as(tmp_path / "volume.dcm", enforce_file_format=True)
+    node = core.modules["Volumes"].AddArchetypeVolume(str(tmp_path / "volume.dcm"), "DICOM", 0)
+    assert node.GetSpacing()[2] == 1
+    with pytest.raises(InputError, match=r"0\.28 x 0\.28 x 0\.5 mm"):
+        detect_in_scene(core.scene, node)
 
 
 def test_no_needle_clears_the_old_result_and_releases_the_views(core, state, volume):

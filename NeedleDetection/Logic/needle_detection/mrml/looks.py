@@ -2,11 +2,11 @@
 
 from .nodes import Node, one_event
 
-SELECTED_COLOUR = (1.0, 0.85, 0.1)
-NEEDLE_COLOUR = (0.2, 0.8, 1.0)
-SET_ASIDE_COLOUR = (0.75, 0.55, 0.9)
+SELECTED_COLOUR = (1.0, 0.55, 0.0)
+NEEDLE_COLOUR = (0.1, 0.65, 1.0)
+SET_ASIDE_COLOUR = (0.6, 0.45, 1.0)
 CANDIDATE_COLOUR = (0.3, 0.9, 0.4)
-GUIDE_COLOUR = (1.0, 0.45, 0.35)
+GUIDE_COLOUR = (1.0, 0.3, 0.7)
 
 
 def style_markup(node: Node, colour: tuple[float, float, float]) -> None:

@@ -1,6 +1,7 @@
 """Volume nodes to the detector's volumes, and back."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import vtk
@@ -11,6 +12,7 @@ from ..core import checks
 from ..core.geometry import Array
 from ..core.volume import Volume
 from ..errors import InputError
+from .fallback import check_against_file, suspect_file
 from .nodes import Node, Scene, nodes_of_class, parent_to_world, read_matrix, to_vtk
 
 BEAM_AXES = ("+i", "-i", "+j", "-j", "+k", "-k")
@@ -26,6 +28,7 @@ class Snapshot:
     """[k, j, i] or [k, j, i, channel]"""
     ijk_to_parent: Array
     parent_to_world: Array
+    suspect_file: Path | None
 
     @property
     def ijk_to_world(self) -> Array:
@@ -37,7 +40,10 @@ class Snapshot:
 
     def volume(self) -> Volume:
         """In world millimetres, so that a scaling transform counts."""
-        return checks.as_volume(self.voxels, self.ijk_to_world)
+        volume = checks.as_volume(self.voxels, self.ijk_to_world)
+        if self.suspect_file is not None:
+            check_against_file(self.suspect_file, np.linalg.norm(self.ijk_to_parent[:3, :3], axis=0))
+        return volume
 
 
 def take_snapshot(node: Node | None, *, copy: bool = True) -> Snapshot:
@@ -53,7 +59,8 @@ def take_snapshot(node: Node | None, *, copy: bool = True) -> Snapshot:
     checks.check_size(image.GetDimensions())
     voxels = numpy_support.vtk_to_numpy(image.GetPointData().GetScalars())
     voxels = voxels.reshape(image.GetDimensions()[::-1] + voxels.shape[1:])
-    return Snapshot(node, voxels.copy() if copy else voxels, ijk_to_parent(node), parent_to_world(node))
+    voxels = voxels.copy() if copy else voxels
+    return Snapshot(node, voxels, ijk_to_parent(node), parent_to_world(node), suspect_file(node))
 
 
 def has_voxels(node: Node) -> bool:
