@@ -5,7 +5,8 @@ file(GLOB_RECURSE PACKAGE_SCRIPTS CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOU
   Logic/needle_detection/*.py
   )
 file(GLOB_RECURSE MODULE_RESOURCES CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
-  Logic/needle_detection/models/*.npz
+  Logic/needle_detection/*.html
+  Logic/needle_detection/*.npz
   Resources/*.png
   Resources/*.ui
   )

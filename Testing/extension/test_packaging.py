@@ -3,6 +3,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -26,6 +27,9 @@ def test_what_cmake_installs_detects_and_tracks_with_only_slicer_s_packages(tmp_
     # Slicer takes every .py file here for a module, and another extension may have a `Logic` package.
     assert [path.name for path in folder.glob("*.py")] == ["NeedleDetection.py"]
     assert not (folder / "Logic" / "__init__.py").exists()
+    package_data = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["package-data"]
+    for pattern in set(package_data["needle_detection"]) - {"py.typed"}:
+        assert any((folder / "Logic" / "needle_detection").glob(pattern)), pattern
 
     output = run(sys.executable, HERE / "run_installed.py", folder / "NeedleDetection.py")
     assert "at start: needle_detection needle_detection.panel needle_detection.panel.sample_data\n" in output
