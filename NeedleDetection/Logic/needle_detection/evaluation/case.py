@@ -13,14 +13,12 @@ from ..core.recipe import Recipe
 from ..core.result import Needle
 from ..core.settings import Settings
 from ..core.volume import Volume
-from ..errors import InputError
 from ..files.cases import Case
-from ..files.images import read_labels, read_volume
-from ..files.markups import is_markups, read_lines
+from ..files.images import read_volume
 from ..files.picture import truth_picture, views_picture
-from .labels import lines_from_labels
 from .scoring import Match, Score, Verdict, score_lines
-from .voxels import VoxelCounts, needle_mask, voxel_counts
+from .truth import true_lines
+from .voxels import VoxelCounts, voxel_counts
 
 MAX_VIEWS = 4
 """Of one case; twenty catheters in each of 300 volumes would make a page that no browser opens."""
@@ -48,12 +46,7 @@ class CaseResult:
 def evaluate_case(case: Case, defaults: Settings, recipe: Recipe, spacing_mm: ArrayLike | None) -> CaseResult:
     settings = case.settings(defaults)
     volume = read_volume(case.volume, spacing_mm)
-    truths, directed = _read_truth(case, settings)
-    if truths and not needle_mask(volume, truths, settings.diameter_mm).any():
-        raise InputError(
-            f"{case.truth} lies outside {case.volume}; check that they belong together, "
-            "and that both were saved with their transforms hardened."
-        )
+    truths, directed = true_lines(case.truth or (), volume, settings, case.volume)
     result = detect_volume(volume, settings, recipe)
     needles = result.needles
     score = score_lines(truths, [n.points for n in needles], [n.beam for n in needles], directed=directed)
@@ -69,15 +62,6 @@ def evaluate_case(case: Case, defaults: Settings, recipe: Recipe, spacing_mm: Ar
         notes=tuple(notes),
         pictures=tuple(_pictures(volume, settings, truths, needles, score)),
     )
-
-
-def _read_truth(case: Case, settings: Settings) -> tuple[list[Array], bool]:
-    """The true lines, and whether their last point is known to be the tip."""
-    if case.truth is None:
-        return [], True
-    if is_markups(case.truth):
-        return read_lines(case.truth), True
-    return lines_from_labels(read_labels(case.truth), settings.curved), False
 
 
 def _pictures(

@@ -1,7 +1,6 @@
 """What training learns from: a volume and its true needles, in memory or in files."""
 
 import hashlib
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,19 +11,15 @@ from ..core.checks import check_volume
 from ..core.geometry import Array
 from ..core.settings import Settings
 from ..core.volume import Volume
-from ..errors import InputError
-from ..evaluation.labels import lines_from_labels
-from ..evaluation.voxels import needle_mask
+from ..evaluation.truth import Truth, true_lines
 from ..files.cases import read_cases
-from ..files.images import read_labels, read_volume
-from ..files.markups import is_markups, read_lines
+from ..files.images import read_volume
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingCase:
     volume: Volume | Path
-    truth: Sequence[ArrayLike] | Volume | Path
-    """(n, 3) lines in the volume's world, a label volume, or a file of either. Empty for no needle."""
+    truth: Truth
     settings: Settings = field(default_factory=Settings)
     name: str = ""
     spacing_mm: ArrayLike | None = None
@@ -38,28 +33,8 @@ class TrainingCase:
             else read_volume(Path(self.volume), self.spacing_mm)
         )
         check_volume(volume, self.settings)
-        lines = self._lines()
-        if not all(needle_mask(volume, [line], self.settings.diameter_mm).any() for line in lines):
-            raise InputError(
-                "A true needle lies outside the volume; check that they belong together, "
-                "and that both were saved with their transforms hardened."
-            )
+        lines, _ = true_lines(self.truth, volume, self.settings, "the volume")
         return volume, lines, replace(self.settings, count=max(self.settings.count, len(lines)))
-
-    def _lines(self) -> list[Array]:
-        truth = self.truth
-        if isinstance(truth, Path | str):
-            truth = read_lines(Path(truth)) if is_markups(Path(truth)) else read_labels(Path(truth))
-        if isinstance(truth, Volume):
-            return lines_from_labels(truth, self.settings.curved)
-        lines = [np.asarray(line, dtype=float) for line in truth]
-        if not all(
-            line.shape[1:] == (3,) and np.isfinite(line).all() and (line != line[:1]).any() for line in lines
-        ):
-            raise InputError(
-                "The truth must be a list of lines, each with two or more different (x, y, z) points."
-            )
-        return lines
 
 
 def listed_cases(path: Path, defaults: Settings, spacing_mm: ArrayLike | None = None) -> list[TrainingCase]:
