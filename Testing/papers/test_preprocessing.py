@@ -125,8 +125,10 @@ def test_the_inverse_brings_the_volume_back(probe):
     space = beam_line_space(volume, probe)
     straightened = space.transform(volume)
     back = space.inverse(straightened)
-    assert np.isfinite(back.array).sum() > 0.8 * np.isfinite(volume.array).sum()
-    assert np.nanmax(np.abs(back.array - volume.array)) < 0.02
+    assert np.isfinite(back.array).sum() > 0.9 * np.isfinite(volume.array).sum()
+    errors = np.abs(back.array - volume.array)
+    assert np.nanmax(errors) < 0.15
+    assert errors[ndimage.binary_erosion(np.isfinite(errors), np.ones((5, 5, 5)))].max() < 0.02
 
     point = np.array([[4, -3, 30.0]])
     assert interpolate(straightened, space.from_world(point)) == pytest.approx(

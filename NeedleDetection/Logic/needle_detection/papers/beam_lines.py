@@ -80,8 +80,10 @@ class BeamLines:
         """Back in the world, on a grid as coarse as `volume`'s."""
         step = max(1, round(volume.spacing_mm.mean() / self.source.spacing_mm.mean()))
         grid = self.source.regridded(self.source.array[::step, ::step, ::step], step, 0)
-        points = grid.to_world(np.moveaxis(np.indices(grid.array.shape)[::-1], 0, -1))
-        return Volume(interpolate(volume, self.from_world(points), np.nan), grid.ijk_to_world)
+        points = self.from_world(grid.to_world(np.moveaxis(np.indices(grid.array.shape)[::-1], 0, -1)))
+        smooth, nearest = (interpolate(volume, points, np.nan, order) for order in (1, 0))
+        # Interpolating beside a NaN gives NaN, which would take one more cell off the field of view.
+        return Volume(np.where(np.isnan(smooth), nearest, smooth), grid.ijk_to_world)
 
 
 def cartesian_space(_: Volume, probe: Probe) -> Space:
@@ -105,10 +107,10 @@ def beam_line_space(volume: Volume, probe: Probe) -> Space:
     return replace(space, radius_mm=float(np.median(space.from_world(outline)[:, 2])))
 
 
-def interpolate(volume: Volume, points: Array, outside: float = 0) -> Array:
-    """Trilinear values at world points (..., 3)."""
+def interpolate(volume: Volume, points: Array, outside: float = 0, order: int = 1) -> Array:
+    """Values at world points (..., 3): trilinear, or with `order` 0 the nearest voxel's."""
     kji = np.moveaxis(volume.to_ijk(points), -1, 0)[::-1]
-    return ndimage.map_coordinates(volume.array, kji, np.float32, order=1, cval=outside)
+    return ndimage.map_coordinates(volume.array, kji, np.float32, order=order, cval=outside)
 
 
 def _outline(volume: Volume) -> Array:
