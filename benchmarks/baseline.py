@@ -6,6 +6,7 @@ from scipy import ndimage
 from skimage.measure import LineModelND, ransac
 
 from needle_detection.core.geometry import Array
+from needle_detection.core.result import Candidates
 from needle_detection.core.volume import Volume
 
 BEST_VOXELS = 2000
@@ -17,17 +18,30 @@ def baseline(volume: Volume, diameter_mm: float) -> Array | None:
 
     It cannot tell tip from entry, so score it with `directed=False`.
     """
+    return baseline_line(baseline_candidates(volume, diameter_mm), diameter_mm)
+
+
+def baseline_candidates(volume: Volume, diameter_mm: float) -> Candidates:
     image = sitk.GetImageFromArray(volume.array.astype(np.float32))
     image.SetSpacing(volume.spacing_mm.tolist())
     smooth = sitk.SmoothingRecursiveGaussian(image, diameter_mm / 2)
     objectness = sitk.ObjectnessMeasure(smooth, objectDimension=1, brightObject=True)
     scores = sitk.GetArrayViewFromImage(objectness) * _interior(volume, margin_mm=1.5 * diameter_mm)
+    responding = scores[scores > 0]
+    cut = (
+        np.partition(responding, -BEST_VOXELS - 1)[-BEST_VOXELS - 1]
+        if len(responding) > BEST_VOXELS
+        else scores.max()
+    )
+    return Candidates(Volume(scores, volume.ijk_to_world), float(cut))
 
-    responding = np.flatnonzero(scores > 0)
-    if len(responding) < BEST_VOXELS:
+
+def baseline_line(candidates: Candidates, diameter_mm: float) -> Array | None:
+    scores = candidates.scores
+    best = np.flatnonzero(scores.array > candidates.threshold)
+    if len(best) <= 2:
         return None
-    best = responding[np.argpartition(scores.flat[responding], -BEST_VOXELS)[-BEST_VOXELS:]]
-    points = volume.to_world(np.column_stack(np.unravel_index(best, scores.shape)[::-1]))
+    points = scores.to_world(np.column_stack(np.unravel_index(best, scores.array.shape)[::-1]))
     line, inliers = ransac(points, LineModelND, 2, diameter_mm, max_trials=TRIALS, rng=0)
     if inliers is None:
         return None
