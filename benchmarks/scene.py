@@ -8,7 +8,7 @@ import argparse
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,8 @@ from needle_detection.mrml.samples import add_sample
 from needle_detection.mrml.state import Role
 from needle_detection.mrml.volumes import add_volume
 from needle_detection.simulation import simulate, simulate_insertion
+
+from .tables import print_table
 
 SEQUENCE_SHAPE = (116, 188, 160)
 
@@ -49,7 +51,7 @@ def press(app: Application, button: Any, blocks_ms: list[float]) -> None:
         raise RuntimeError(app.ui.errorDetailsText.plainText)
 
 
-def time_detection(app: Application, kind: str, seed: int, repeats: int) -> None:
+def time_detection(app: Application, kind: str, seed: int, repeats: int) -> tuple[object, ...]:
     case = simulate(kind, seed)
     app.scene.Clear()
     node = add_sample(State(app.scene), case, kind)
@@ -70,14 +72,11 @@ def time_detection(app: Application, kind: str, seed: int, repeats: int) -> None
     # In turn, so that a change in the machine's load falls on all three.
     rounds = [[milliseconds(door) for door in doors] for _ in range(repeats)]
     button, plain, scene = map(statistics.median, zip(*rounds, strict=True))
-    print(
-        f"| {kind} | {case.volume.array.size / 1e6:.1f} | {found} | {plain:.0f} "
-        f"| {scene:.0f} ({scene / plain - 1:+.0%}) | {button:.0f} ({button / plain - 1:+.0%}) "
-        f"| {max(blocks_ms):.0f} |"
-    )
+    added = (f"{door:.0f} ({door / plain - 1:+.0%})" for door in (scene, button))
+    return kind, f"{case.volume.array.size / 1e6:.1f}", found, f"{plain:.0f}", *added, f"{max(blocks_ms):.0f}"
 
 
-def time_sequence(app: Application, seed: int, frames: int) -> None:
+def time_sequence(app: Application, seed: int, frames: int) -> Iterator[tuple[str, ...]]:
     cases = list(simulate_insertion("muscle147", seed, frames, shape=SEQUENCE_SHAPE))
     app.scene.Clear()
     sequence = app.scene.AddNewNodeByClass("vtkMRMLSequenceNode")
@@ -95,7 +94,7 @@ def time_sequence(app: Application, seed: int, frames: int) -> None:
 
     tracker = Tracker(cases[0].diameter_mm)
     plain = milliseconds(lambda: [tracker.update(case.volume) for case in cases]) / frames
-    print(f"| `Tracker.update` | {plain:.1f} | |")
+    yield "`Tracker.update`", f"{plain:.1f}", ""
 
     runner, blocks_ms = app.widget.panel.form.runner, []
 
@@ -107,9 +106,9 @@ def time_sequence(app: Application, seed: int, frames: int) -> None:
             reslice(app)
         app.ui.trackButton.click()
 
-    print(f"| Track, while a browser plays | {milliseconds(play) / frames:.1f} | {max(blocks_ms):.0f} |")
+    yield "Track, while a browser plays", f"{milliseconds(play) / frames:.1f}", f"{max(blocks_ms):.0f}"
     whole = milliseconds(lambda: press(app, app.ui.trackSequenceButton, blocks_ms)) / frames
-    print(f"| Track whole sequence | {whole:.1f} | {blocks_ms[-1]:.0f} |")
+    yield "Track whole sequence", f"{whole:.1f}", f"{blocks_ms[-1]:.0f}"
 
 
 def main() -> None:
@@ -122,12 +121,22 @@ def main() -> None:
 
     app = Application()
     app.enter()
-    print("| Kind | Million voxels | Needles | `detect`, ms | Scene function | Button | Longest block, ms |")
-    print("|---|---|---|---|---|---|---|")
-    for kind in arguments.kinds:
-        time_detection(app, kind, arguments.seed, arguments.repeats)
-    print("\n| Sequence | ms a volume, the first search included | Longest block, ms |\n|---|---|---|")
-    time_sequence(app, arguments.seed, arguments.frames)
+    print_table(
+        (
+            "Kind",
+            "Million voxels",
+            "Needles",
+            "`detect`, ms",
+            "Scene function",
+            "Button",
+            "Longest block, ms",
+        ),
+        (time_detection(app, kind, arguments.seed, arguments.repeats) for kind in arguments.kinds),
+    )
+    print_table(
+        ("Sequence", "ms a volume, the first search included", "Longest block, ms"),
+        time_sequence(app, arguments.seed, arguments.frames),
+    )
     app.quit()
 
 
