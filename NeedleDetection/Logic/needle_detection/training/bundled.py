@@ -19,12 +19,12 @@ from ..core.refine.finish import rounds
 from ..core.settings import Settings
 from ..files.models import save_model
 from ..simulation import Simulation
-from .confidence import fit_line_score, line_examples
+from .confidence import fit_line_score, line_examples, reader_score
 from .syllabus import lesson
 from .tubes import TubeExample, disturbed, misjudged, tube_examples
 from .voxels import Examples, fit_voxel_classifier, voxel_examples
 
-DISTURBED_LINES = 9
+DISTURBED_LINES = 6
 """For each volume with a needle."""
 
 
@@ -33,14 +33,14 @@ class Course:
     """How many simulated volumes each step takes, and for how long the reader trains on them."""
 
     voxels: int = 1500
-    reader: tuple[tuple[int, int], ...] = ((2000, 3), (5000, 8))
+    reader: tuple[tuple[int, int], ...] = ((2200, 4), (4600, 8), (6800, 8))
     """(volumes, epochs) for each term. After the first, the reader's own mistakes are among the examples."""
     calibration: int = 800
     lesson: Callable[[int], Simulation] = lesson
 
 
 def train_default(course: Course, report: Callable[[str], None] = print) -> Model:
-    from .reader import fit_reader, fresh_weights
+    from .reader import SUMMARY_WIDTH, fit_reader, fresh_weights
 
     def harvest(collect: Callable[..., Any], numbers: Iterable[int]) -> list[Any]:
         return Parallel(n_jobs=-1)(delayed(_visit)(course.lesson, number, collect) for number in numbers)
@@ -49,17 +49,18 @@ def train_default(course: Course, report: Callable[[str], None] = print) -> Mode
     report(f"Voxel classifier: {course.voxels} volumes")
     voxels = fit_voxel_classifier(harvest(_voxels, range(course.voxels)))
     model = Model("default", FEATURE_SETTINGS, {}).with_part("voxels", voxels)
+    model = model.with_part("score", reader_score(SUMMARY_WIDTH))
     weights = fresh_weights(rng)
     examples: list[TubeExample] = []
     for term, (volumes, epochs) in enumerate(course.reader):
         report(f"Reader, term {term + 1}: {volumes} volumes")
-        examples += chain(*harvest(partial(_tubes, model=model, term=term), range(volumes)))
+        examples = [*examples[::2], *chain(*harvest(partial(_tubes, model=model, term=term), range(volumes)))]
         weights = fit_reader(examples, weights, epochs, rng, report)
-        model = Model("default", FEATURE_SETTINGS, {**model.arrays, **weights})
+        model = model.with_part("reader", weights)
     report(f"Confidence: {course.calibration} volumes that nothing has learnt from")
     unseen = max(course.voxels, *(volumes for volumes, _ in course.reader))
     lines = harvest(partial(_lines, model=model), range(unseen, unseen + course.calibration))
-    return model.with_part("score", fit_line_score(lines, model, freedom=0))
+    return model.with_part("score", fit_line_score(lines, model, freedom=0.0))
 
 
 def _visit(lesson: Callable[[int], Simulation], number: int, collect: Callable[..., Any]) -> Any:

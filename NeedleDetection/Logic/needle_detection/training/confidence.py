@@ -8,25 +8,35 @@ from ..core.default import propose_lines
 from ..core.geometry import Array
 from ..core.model import Model
 from ..core.recipe import Scan
-from ..core.refine.finish import SPARE_LINES, settle
+from ..core.refine.finish import SPARE_LINES, line_features, settle
 from ..core.settings import Settings
 from ..evaluation.scoring import line_errors
 from .voxels import Examples, corrected_layer
 
+FIBRES_FREEDOM = 2.0
+
 
 def line_examples(scan: Scan, truths: Sequence[Array], settings: Settings, model: Model) -> Examples:
-    """The reader's summaries of the lines that contend for the result, and which of them count as found."""
+    """The features of the lines that contend for the result, and which of them count as found."""
     readings = settle(scan, propose_lines(scan, settings, model).lines, settings, model)
-    readings = readings[: settings.count + SPARE_LINES]
-    found = [any(line_errors(truth, r.line, directed=False).found for truth in truths) for r in readings]
-    width = len(model.part("score")["weights0"])
-    return Examples(
-        np.array([r.summary for r in readings], np.float32).reshape(-1, width), np.array(found, bool)
-    )
+    if not readings:
+        return Examples(np.empty((0, len(model.part("score")["weights0"])), np.float32), np.empty(0, bool))
+    contenders = readings[: settings.count + SPARE_LINES]
+    found = [any(line_errors(truth, r.line, directed=False).found for truth in truths) for r in contenders]
+    return Examples(line_features(scan, readings, settings)[: len(contenders)], np.array(found))
+
+
+def reader_score(summary_width: int) -> dict[str, Array]:
+    """A `score` part that takes the reader at its word."""
+    weights = np.zeros((2 + summary_width, 1), np.float32)
+    weights[0] = 1
+    return {"weights0": weights, "bias0": np.zeros(1, np.float32)}
 
 
 def fit_line_score(parts: Sequence[Examples], start: Model, freedom: float = 0.02) -> dict[str, Array]:
-    """The model's `score` part, as a correction of `start`'s; see `corrected_layer`."""
+    """The model's `score` part, as a correction of `start`'s. `freedom` is that of the reader's summary."""
     old = start.part("score")
-    weights, bias = corrected_layer(Examples.joined(parts), old["weights0"], old["bias0"], freedom)
+    freedoms = np.full(len(old["weights0"]), freedom)
+    freedoms[1] = FIBRES_FREEDOM
+    weights, bias = corrected_layer(Examples.joined(parts), old["weights0"], old["bias0"], freedoms)
     return {"weights0": weights, "bias0": bias}

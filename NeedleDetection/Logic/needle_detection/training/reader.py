@@ -21,19 +21,18 @@ BATCHES_PER_STEP = 3
 
 
 def fresh_weights(rng: Generator) -> dict[str, Array]:
-    """The reader's arrays and the line score's, named as in a model."""
+    """An untrained `reader` part of a model."""
     shapes = {
         "section": (len(SECTION), SECTION_WIDTH), "station": (SECTION_WIDTH, WIDTH), "stations": (WIDTH, 6),
-        "whole_mean": (WIDTH, WIDTH), "summary_mean": (WIDTH, SUMMARY_WIDTH), "lines": (SUMMARY_WIDTH, 3),
+        "whole_mean": (WIDTH, WIDTH), "summary_mean": (WIDTH, SUMMARY_WIDTH), "lines": (SUMMARY_WIDTH, 4),
         **{f"along{layer}": (3 * WIDTH, WIDTH) for layer in range(len(reader.DILATIONS))},
     }  # fmt: skip
-    arrays = {f"reader.{name}_bias": np.zeros(shape[1]) for name, shape in shapes.items()}
+    arrays = {f"{name}_bias": np.zeros(shape[1]) for name, shape in shapes.items()}
     shapes |= {"context": (len(CONTEXT), SECTION_WIDTH), "level": (1, SECTION_WIDTH)}
     shapes |= {"whole_max": (WIDTH, WIDTH), "summary_max": (WIDTH, SUMMARY_WIDTH)}
     gains = {"section": 3.0, "station": 1.4, "level": 0.2}
     for name, shape in shapes.items():
-        arrays[f"reader.{name}"] = rng.normal(0, gains.get(name, 0.5) / np.sqrt(shape[0]), shape)
-    arrays |= {"score.weights0": rng.normal(0, 0.1, (SUMMARY_WIDTH, 1)), "score.bias0": np.zeros(1)}
+        arrays[name] = rng.normal(0, gains.get(name, 0.5) / np.sqrt(shape[0]), shape)
     return {name: array.astype(np.float32) for name, array in arrays.items()}
 
 
@@ -46,7 +45,6 @@ def fit_reader(
     rate: float = 3e-3,
 ) -> dict[str, Array]:
     weights = {name: torch.tensor(array, requires_grad=True) for name, array in start.items()}
-    own = {name.split(".")[1]: weight for name, weight in weights.items()}
     plans = [list(_batches(examples, rng)) for _ in range(epochs)]
     optimiser = torch.optim.AdamW(weights.values(), weight_decay=0.05, betas=(0.9, 0.98), fused=True)
     steps = sum(len(plan) // BATCHES_PER_STEP + 1 for plan in plans)
@@ -57,8 +55,8 @@ def fit_reader(
         totals = torch.zeros(5)
         for step, batch in enumerate(rng.permutation(len(plan))):
             greys, context, stations, line = _augmented(plan[batch], rng)
-            per_station, verdicts, summary = reader.read(greys, context, own, Stacked())
-            losses = _losses(per_station, verdicts, summary @ own["weights0"] + own["bias0"], stations, line)
+            per_station, verdicts, _ = reader.read(greys, context, weights, Stacked())
+            losses = _losses(per_station, verdicts, stations, line)
             (losses @ torch.tensor([3, 0.5, 1, 1, 1]) / 64).backward()
             totals += losses.detach()
             if step % BATCHES_PER_STEP == 0:
@@ -131,7 +129,7 @@ def _augmented(batch: list[TubeExample], rng: Generator) -> tuple[Tensor, ...]:
     return tuple(torch.from_numpy(array) for array in (greys, context, stations, line))
 
 
-def _losses(per_station: Tensor, verdicts: Tensor, score: Tensor, stations: Tensor, line: Tensor) -> Tensor:
+def _losses(per_station: Tensor, verdicts: Tensor, stations: Tensor, line: Tensor) -> Tensor:
     def binary(log_odds: Tensor, target: Tensor) -> Tensor:
         known = ~target.isnan()
         return functional.binary_cross_entropy_with_logits(
@@ -148,6 +146,6 @@ def _losses(per_station: Tensor, verdicts: Tensor, score: Tensor, stations: Tens
         min=10
     )
     presence = binary(per_station[..., reader.PRESENT], present) / len(index)
-    return torch.stack(
-        [binary(score[:, 0], line[:, 0]), ends, presence, offsets.sum(), binary(verdicts, line[:, 3:])]
-    )
+    score = binary(verdicts[:, reader.IS_NEEDLE], line[:, 0])
+    others = binary(verdicts[:, reader.TIP_IS_LAST :], line[:, 3:])
+    return torch.stack([score, ends, presence, offsets.sum(), others])

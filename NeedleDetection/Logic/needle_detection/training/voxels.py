@@ -62,17 +62,19 @@ def fit_voxel_classifier(
     return layers | {f"weights{last}": weights, f"bias{last}": bias}
 
 
-def corrected_layer(examples: Examples, weights: Array, bias: Array, freedom: float) -> tuple[Array, Array]:
+def corrected_layer(
+    examples: Examples, weights: Array, bias: Array, freedom: Array | float
+) -> tuple[Array, Array]:
     """A linear classifier, recalibrated and corrected by logistic regression. Both labels must occur.
 
-    `freedom` is the prior spread of the corrections; 0 only recalibrates.
+    `freedom` is the prior spread of the corrections, for all features or each; 0 only recalibrates.
     """
     from sklearn.linear_model import LogisticRegression
 
     features = np.column_stack([examples.features @ weights + bias, freedom * examples.features])
     regression = LogisticRegression(max_iter=1000).fit(features, examples.labels)
-    slope, corrections = regression.coef_[0, 0], regression.coef_[0, 1:, None]
-    weights, bias = slope * weights + freedom * corrections, slope * bias + regression.intercept_
+    slope, corrections = regression.coef_[0, 0], (freedom * regression.coef_[0, 1:])[:, None]
+    weights, bias = slope * weights + corrections, slope * bias + regression.intercept_
     return weights.astype(np.float32), bias.astype(np.float32)
 
 

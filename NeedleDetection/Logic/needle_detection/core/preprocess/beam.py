@@ -8,6 +8,8 @@ from ..volume import Volume
 from .fan import find_fan
 
 SPECKLE_SAMPLES = 3000
+ALONG_AN_AXIS = np.cos(np.radians(6))
+"""This near to an axis of the array, the difference is the estimate's error, and would only tilt the views."""
 _CUBE = np.indices((2, 2, 2)).reshape(3, -1).T
 
 
@@ -48,4 +50,7 @@ def _finest_direction(volume: Volume, points: Array) -> Array:
     gradients = (cubes @ ((2.0 * _CUBE - 1) / np.maximum(lags, 1))) @ volume.world_to_ijk[:3, :3]
     power = (gradients**2).sum(axis=1)
     weighted = gradients / (power + power.mean() + 1e-9)[:, None]  # a few strong edges must not decide
-    return np.linalg.eigh(weighted.T @ gradients)[1][:, -1]
+    direction = np.linalg.eigh(weighted.T @ gradients)[1][:, -1]
+    axes = unit(volume.ijk_to_world[:3, :3].T)
+    nearest = axes[np.abs(axes @ direction).argmax()]
+    return nearest if abs(nearest @ direction) > ALONG_AN_AXIS else direction

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -15,10 +16,11 @@ from . import reader
 from .axis import fit_axis
 from .distinct import distinct
 from .ends import find_ends
+from .rivals import parallel_fibres
 from .tubes import straighten
 
 MOST_ROUNDS = 7
-RESTING_UNITS = (0.6, 3.0)
+RESTING_ACROSS_UNITS, RESTING_ALONG_UNITS = 0.6, 3.0
 """A line rests when a round moves it less than this across its axis, and its ends less than this along it."""
 HOPELESS = -4.0
 """Log-odds below which a line is not read again."""
@@ -32,15 +34,31 @@ SURE = 1.4
 class Reading:
     line: Array
     """Where the reader would put the line that it read."""
-    score: float
-    """The log-odds that it is a needle."""
     verdicts: Array
     summary: Array
     resting: bool
 
+    @property
+    def score(self) -> float:
+        """The reader's log-odds that this line, seen alone, is a needle."""
+        return float(self.verdicts[reader.IS_NEEDLE])
+
 
 def finish_lines(scan: Scan, lines: Sequence[Array], settings: Settings, model: Model) -> list[Needle]:
-    return [_as_needle(scan, reading) for reading in settle(scan, lines, settings, model)]
+    readings = settle(scan, lines, settings, model)
+    return list(map(partial(_as_needle, scan), readings, _confidences(scan, readings, settings, model)))
+
+
+def confidences(scan: Scan, lines: Sequence[Array], settings: Settings, model: Model) -> Array:
+    """For each line, the probability that it lies on a needle."""
+    return _confidences(scan, read_lines(scan, lines, settings, model) if len(lines) else [], settings, model)
+
+
+def line_features(scan: Scan, readings: Sequence[Reading], settings: Settings) -> Array:
+    """What the line score judges by: the reader's own score, the parallel fibres, and the reader's summary."""
+    scores = np.array([reading.score for reading in readings])
+    fibres = parallel_fibres([r.line for r in readings], probability(scores), settings.count, scan.unit_mm)
+    return np.column_stack([scores, fibres, [reading.summary for reading in readings]]).astype(np.float32)
 
 
 def settle(scan: Scan, lines: Sequence[Array], settings: Settings, model: Model) -> list[Reading]:
@@ -65,39 +83,34 @@ def rounds(scan: Scan, lines: Sequence[Array], settings: Settings, model: Model)
 def read_lines(scan: Scan, lines: Sequence[Array], settings: Settings, model: Model) -> list[Reading]:
     tubes = straighten(scan, lines, settings.diameter_mm)
     stations, verdicts, summaries = reader.read_tubes(tubes, model.part("reader"))
-    scores = log_odds(summaries, model.part("score"))
     centres = tubes.centres + (stations[:, reader.OFFSET, None] * tubes.across).sum(axis=1) * scan.unit_mm
     weights = probability(stations[:, reader.PRESENT]) * np.exp(-2 * stations[:, reader.SPREAD].clip(-2.5, 3))
     readings = []
     for n, line in enumerate(lines):
         own = tubes.stations(n)
         resting = True
-        if scores[n] > HOPELESS:
+        if verdicts[n, reader.IS_NEEDLE] > HOPELESS:
             ends = find_ends(stations[own, reader.FIRST], stations[own, reader.LAST])
             moved = fit_axis(centres[own], weights[own], ends, settings.curved, scan.unit_mm)
-            across = distances_to_polyline(line, moved, extended=True).max()
-            along = np.linalg.norm(moved[[0, -1]] - line[[0, -1]], axis=1).max()
-            line, resting = (
-                moved,
-                bool((np.array([across, along]) < np.array(RESTING_UNITS) * scan.unit_mm).all()),
-            )
-        readings.append(Reading(line, float(scores[n]), verdicts[n], summaries[n], resting))
+            across = distances_to_polyline(line, moved, extended=True).max() / scan.unit_mm
+            along = np.linalg.norm(moved[[0, -1]] - line[[0, -1]], axis=1).max() / scan.unit_mm
+            line, resting = moved, across < RESTING_ACROSS_UNITS and along < RESTING_ALONG_UNITS
+        readings.append(Reading(line, verdicts[n], summaries[n], resting))
     return readings
 
 
-def confidences(scan: Scan, lines: Sequence[Array], settings: Settings, model: Model) -> Array:
-    """For each line, the probability that it lies on a needle."""
-    readings = read_lines(scan, lines, settings, model) if len(lines) else []
-    return probability(np.array([reading.score for reading in readings]))
+def _confidences(scan: Scan, readings: Sequence[Reading], settings: Settings, model: Model) -> Array:
+    if not readings:
+        return np.empty(0)
+    return probability(log_odds(line_features(scan, readings, settings), model.part("score")).astype(float))
 
 
-def _as_needle(scan: Scan, reading: Reading) -> Needle:
-    tip_is_last, passes_through, beam_agrees = reading.verdicts
+def _as_needle(scan: Scan, reading: Reading, confidence: float) -> Needle:
     beam = unit(scan.probe.beam_at(reading.line).mean(axis=0))
-    needle = Needle(reading.line, float(probability(reading.score)), beam)
-    if scan.probe.apex is None and scan.probe.certainty + beam_agrees < 0:
-        needle = replace(needle, beam=-beam)
-    if passes_through > 0:
+    if scan.probe.apex is None and scan.probe.certainty + reading.verdicts[reader.BEAM_AGREES] < 0:
+        beam = -beam
+    needle, tip_is_last = Needle(reading.line, float(confidence), beam), reading.verdicts[reader.TIP_IS_LAST]
+    if reading.verdicts[reader.PASSES_THROUGH] > 0:
         # With neither end in view, the deeper one is the better guess.
         needle = replace(needle, tip_state=TipState.OUTSIDE)
         return needle if needle.insertion_angle_degrees >= 0 else needle.swapped()

@@ -1,7 +1,7 @@
 """A small convolutional network that reads a tube from end to end.
 
 At each station it says whether the needle is there, how far off its centre lies and whether it ends there.
-Of the whole line it gives a summary, from which the line score judges whether it is a needle at all.
+Of the whole line it says whether it is a needle at all, which end is the tip, and where the probe is.
 """
 
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ WHOLE_LINE_AFTER = 4
 """After this many layers each station is told of the whole line."""
 PRESENT, FIRST, LAST, OFFSET, SPREAD = 0, 1, 2, slice(3, 5), 5
 """Columns of the output for stations. The offset is in units, and its expected error is exp(spread)."""
-TIP_IS_LAST, PASSES_THROUGH, BEAM_AGREES = 0, 1, 2
+IS_NEEDLE, TIP_IS_LAST, PASSES_THROUGH, BEAM_AGREES = range(4)
 """Columns of the output for lines, as log-odds."""
 
 
