@@ -62,7 +62,7 @@ def test_vesselness_answers_bright_lines_only():
 def test_the_gabor_bank_points_along_a_line_and_its_peaks_lie_on_it(seed):
     direction = unit(np.random.default_rng(seed).normal(size=3))
     grid, centre = neighbourhoods(tube(direction))
-    best = gabor.bank().responses(grid, centre)[0].sum(axis=0).argmax()
+    best = gabor.bank().responses(grid, centre)[..., 0].sum(axis=0).argmax()
     assert abs(gabor.bank().frames[best, 0] @ direction) > np.cos(np.radians(14))
     peaks = grid.ijk(ridge_peaks(grid, 10)) - 10.0
     assert len(peaks) == 10 and distances_to_polyline(np.outer([-20, 20], direction), peaks).max() < 1
@@ -70,7 +70,7 @@ def test_the_gabor_bank_points_along_a_line_and_its_peaks_lie_on_it(seed):
 
 def test_the_weakest_carrier_tells_a_line_from_a_sheet():
     def weakest(array):
-        return gabor.bank().responses(*neighbourhoods(array))[0].min(axis=0).max()
+        return gabor.bank().responses(*neighbourhoods(array))[..., 0].min(axis=0).max()
 
     assert weakest(np.exp(-(IJK[..., 1] ** 2) / 3)) < 0.4 * weakest(tube([1, 0, 0.0]))
 

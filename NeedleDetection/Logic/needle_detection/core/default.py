@@ -20,12 +20,14 @@ from .volume import Volume
 
 FEATURE_SETTINGS = {"voxel_features": 1, "tubes": 1}
 """Versions of what the model's parts take as input. Raise one when its meaning changes."""
-RIVAL_LINES = 11
+RIVAL_LINES = 16
 """Rough lines proposed beyond those for the wanted needles."""
 VOTERS = 800
 """The best voxels that vote in RANSAC; more for each further needle."""
 VOTE_OFFSET = 3.0
 """Added to the log-odds, so that a long row of faint voxels can outvote a short bright fibre."""
+FIBRE_FAVOUR = 0.8
+"""Keeps one muscle's fascicles from taking every place on the list, unless many needles are wanted."""
 CANDIDATE_PROBABILITY = 0.5
 HINT_REACH_UNITS = 25
 
@@ -52,7 +54,8 @@ def propose_lines(scan: Scan, settings: Settings, model: Model) -> Proposal:
         trials=300 + 15 * settings.count,
         weights=np.logaddexp(0, scores[voters] + VOTE_OFFSET) + 1e-6,
         directions=voxels.directions[voters],
-        longest_gap_mm=12 * voxel_mm,
+        longest_gap_mm=8 * voxel_mm,
+        parallel_favour=FIBRE_FAVOUR ** (1 / settings.count**2),
     )
     return Proposal(lines, _candidates(voxels, probability(scores)))
 

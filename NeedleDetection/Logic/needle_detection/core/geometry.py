@@ -33,17 +33,22 @@ def angle_degrees(first: Array, second: Array) -> float:
     return float(np.degrees(np.arccos(np.clip(unit(first) @ unit(second), -1, 1))))
 
 
+def squared_distances(rows: Array, columns: Array) -> Array:
+    """Between every point of one set and every point of another, as one matrix product."""
+    return (rows * rows).sum(axis=1)[:, None] + (columns * columns).sum(axis=1) - 2 * rows @ columns.T
+
+
 def arc_lengths(polyline: Array) -> Array:
     """The distance along a polyline to each of its points."""
-    return np.concatenate([[0.0], np.cumsum(np.linalg.norm(np.diff(polyline, axis=0), axis=1))])
+    return _pieces(polyline)[0]
 
 
 def points_along(polyline: Array, distances: ArrayLike) -> Array:
     """The points at these distances along a polyline, which runs straight on past its ends."""
     distances = np.asarray(distances, dtype=float)
-    knots = arc_lengths(polyline)
-    piece = np.clip(np.searchsorted(knots, distances) - 1, 0, len(polyline) - 2)
-    return polyline[piece] + (distances - knots[piece])[..., None] * unit(np.diff(polyline, axis=0))[piece]
+    knots, directions = _pieces(polyline)
+    piece = np.searchsorted(knots[1:-1], distances)
+    return polyline[piece] + (distances - knots[piece])[..., None] * directions[piece]
 
 
 def nearest_on_polyline(polyline: Array, points: Array, *, extended: bool = False) -> tuple[Array, Array]:
@@ -51,8 +56,7 @@ def nearest_on_polyline(polyline: Array, points: Array, *, extended: bool = Fals
 
     With `extended`, the polyline runs straight on past both ends.
     """
-    knots = arc_lengths(polyline)
-    directions = unit(np.diff(polyline, axis=0))
+    knots, directions = _pieces(polyline)
     low, high = np.zeros(len(directions)), np.diff(knots)
     if extended:
         low[0], high[-1] = -np.inf, np.inf
@@ -66,3 +70,10 @@ def nearest_on_polyline(polyline: Array, points: Array, *, extended: bool = Fals
 def distances_to_polyline(polyline: Array, points: Array, *, extended: bool = False) -> Array:
     """Each point's distance from the polyline."""
     return np.linalg.norm(points - nearest_on_polyline(polyline, points, extended=extended)[0], axis=1)
+
+
+def _pieces(polyline: Array) -> tuple[Array, Array]:
+    """The distance to each point, and the unit direction from each to the next."""
+    steps = polyline[1:] - polyline[:-1]
+    lengths = np.sqrt((steps * steps).sum(axis=1))
+    return np.concatenate([[0.0], lengths.cumsum()]), steps / np.maximum(lengths, 1e-12)[:, None]

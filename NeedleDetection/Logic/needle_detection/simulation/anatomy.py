@@ -24,6 +24,8 @@ def water(medium: Medium, rng: Generator) -> None:
         floor = medium.below_sheet(rng, medium.transducer.extent_mm[1] * rng.uniform(0.8, 0.95), 0.08, 0.1)
         medium.interface(floor, rng.uniform(0, 25) + 5 * medium.noise(rng, [12, np.inf, 12]), 0.5, 0.3)
     _specks(medium, rng, int(rng.integers(0, 15)))
+    for _ in range(rng.integers(0, 3)):
+        _tank_edge(medium, rng)
 
 
 def muscle(medium: Medium, rng: Generator, sheets: int = 2) -> None:
@@ -59,8 +61,8 @@ def limb(medium: Medium, rng: Generator) -> None:
         medium.fill(tube, rng.uniform(4, 11) if is_nerve else rng.uniform(-30, -16))
         if not is_nerve:
             medium.mirror *= tube > 0
-        if rng.random() < 0.6:
-            medium.interface(tube, rng.uniform(2, 17), 0.25, rng.random(), focus=rng.uniform(1, 8))
+        if rng.random() < 0.8:
+            medium.interface(tube, rng.uniform(4, 22), 0.25, rng.random() ** 3, focus=rng.uniform(1, 16))
     if rng.random() < 0.85:
         radius = rng.uniform(4, 13)
         centre = np.array([rng.normal(0, 8), depth * rng.uniform(0.65, 0.9) + radius, rng.normal(0, 8)])
@@ -186,7 +188,9 @@ def _portal_walls(medium: Medium, rng: Generator) -> None:
     """A vein's near and far wall where they face the beam: as bright as a needle, but arched and uneven."""
     length_mm, axis = rng.uniform(9, 35), random_heading(rng, 0.25)
     t = np.linspace(-1, 1, int(length_mm / STRAND_STEP_MM))[:, None]
-    sag, twist = unit(np.cross(axis, rng.normal(size=(2, 3)))) * rng.uniform([[0.02], [0]], [[0.14], [0.08]])
+    sag, twist = unit(np.cross(axis, rng.normal(size=(2, 3)))) * rng.uniform(
+        [[0.02], [0.0]], [[0.14], [0.08]]
+    )
     course = medium.random_points(rng, 1) + length_mm * (t * axis / 2 + t**2 * sag + t**3 * twist)
     tangents, side = unit(np.gradient(course, axis=0)), unit(np.cross(axis, [0, 1, 0]))
     level_db, roughness = rng.uniform(15, 30), rng.uniform(0, 0.6)
@@ -202,6 +206,17 @@ def _portal_walls(medium: Medium, rng: Generator) -> None:
             medium.splat(
                 field, ribbon.reshape(-1, 3), np.tile(tangents, (5, 1)), np.tile(peaks, 5) * share / 3
             )
+
+
+def _tank_edge(medium: Medium, rng: Generator) -> None:
+    """The wires' holder, caught at the start or end of a sweep: long, bright and tapering."""
+    extent = medium.transducer.extent_mm
+    centre = medium.random_points(rng, 1) * [0.4, 0.9, 0]
+    centre[0, 2] = rng.choice([-1, 1]) * (extent[2] / 2 - rng.uniform(-0.5, 1.5))
+    axis, length_mm = unit([1, *rng.normal(0, 0.06, 2)]), rng.uniform(0.5, 1.1) * extent[0]
+    offsets = rng.normal(0, rng.uniform(0.2, 0.7), (6, 3)) + axis * rng.normal(0, 0.15 * length_mm, (6, 1))
+    lengths, levels = length_mm * rng.uniform(0.3, 1, 6), rng.uniform(10, 32) + rng.normal(0, 3, 6)
+    medium.strands(rng, centre + offsets, np.tile(axis, (6, 1)), lengths, levels, 0.003)
 
 
 def _specks(medium: Medium, rng: Generator, count: int) -> None:

@@ -112,7 +112,9 @@ class _Examination:
         count = int(rng.integers(kind.count[0], kind.count[1] + 1))
         if kind.template_pitch_mm:
             axis = np.eye(3)[2 if kind.slice_mm else 0] * rng.choice([-1, 1])
-            return place_on_template(self.tissue, rng, count, kind.template_pitch_mm, axis)
+            return place_on_template(
+                self.tissue, rng, count, kind.template_pitch_mm, axis, kind.approach.through
+            )
         instruments: list[Instrument] = []
         for _ in range(count):
             instruments.append(place(self.tissue, rng, kind.approach, self.level_db, instruments))
@@ -122,7 +124,7 @@ class _Examination:
         kind, rng, medium = self.kind, self.rng, self.tissue.copy()
         looks = np.random.default_rng(self.echo_seed)
         for instrument in instruments:
-            level_db = self.level_db + looks.uniform(-2, 2)
+            level_db = self.level_db + looks.uniform(-kind.level_spread_db, kind.level_spread_db)
             draw_echoes(
                 medium, looks, instrument, kind.diameter_mm, level_db, looks.random() < kind.ring_down
             )

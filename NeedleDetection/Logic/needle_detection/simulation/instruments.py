@@ -74,14 +74,14 @@ def place(
 
 
 def place_on_template(
-    medium: Medium, rng: Generator, count: int, pitch_mm: float, axis: Array
+    medium: Medium, rng: Generator, count: int, pitch_mm: float, axis: Array, through: bool
 ) -> list[Instrument]:
-    """Nearly parallel catheters through the holes of a grid, as in brachytherapy."""
+    """Nearly parallel catheters through the holes of a grid, as in brachytherapy or a wire phantom."""
     extent = medium.transducer.extent_mm
     holes = (np.indices((9, 9)).reshape(2, -1).T - 4 + rng.random(2)) * pitch_mm
     holes = holes[np.argsort(np.linalg.norm(holes, axis=1) + rng.normal(0, 0.3 * pitch_mm, len(holes)))]
     span = abs(float(extent @ axis))
-    approach = Approach(length_mm=(0.55 * span, 0.9 * span), least_beam_degrees=0)
+    approach = Approach(length_mm=(0.55 * span, 0.9 * span), through=through, least_beam_degrees=0)
     placed = []
     for across, down in holes:
         point = np.cross(axis, [0, 1, 0]) * across + [0, extent[1] * 0.45 + down, 0] + rng.normal(0, 0.25, 3)

@@ -30,6 +30,8 @@ class Kind:
     approach: Approach = Approach()  # noqa: RUF009  (frozen)
     level_db: Range = (18, 30)
     """The needle's echo over plain tissue's, where the beam meets it squarely."""
+    level_spread_db: float = 2
+    """Between the needles of one volume."""
     tissue_grey: Range = (0.2, 0.55)
     smoothing: Range = (-1, 1.2)
     """Draws below zero leave the speckle as it is."""
@@ -82,7 +84,7 @@ KINDS = {
     "wires": Kind(
         anatomy.water, (100, 100, 72), 0.5, 1.0, (1.3, 0.65, 1.6),
         approach=Approach((-8, 8), (18, 60), through=True), level_db=(15, 38), tissue_grey=(-0.1, 0.25),
-        count=(2, 6), freehand=1.0,
+        level_spread_db=6, count=(2, 6), freehand=1.0,
     ),
     "spine": Kind(
         anatomy.spine, (84, 110, 84), 0.5, 0.9, (1.3, 0.7, 1.9),
@@ -109,6 +111,10 @@ def varied(kind: Kind, rng: Generator) -> Kind:
         kind = replace(kind, tissue=anatomy.water, tissue_grey=(-0.1, 0.3))
     if rng.random() < 0.15 and kind.radii_mm[0] == FLAT_MM:
         kind = replace(kind, radii_mm=(FLAT_MM, rng.uniform(30, 90)), half_angle_degrees=(10, 20))
+    if (
+        kind.approach.through and rng.random() < 0.5
+    ):  # in layers, where a wire passes for its neighbour's echo
+        kind = replace(kind, template_pitch_mm=rng.uniform(4, 8), count=(3, 8))
     return replace(kind, approach=_varied_approach(kind, rng))
 
 

@@ -76,11 +76,11 @@ class Medium:
         return self.along(np.array([0, depth_mm, 0]), normal) + float(waves_mm) * self.noise(rng, period)
 
     def outside_tube(self, rng: Generator, centre: Array, axis: Array, radius_mm: float) -> Array:
-        """The signed distance outside a tube that is a little flattened and a little bent."""
+        """The signed distance outside a tube that is a little flattened, and straight or a little bent."""
         side = unit(np.cross(axis, [0, 1, 0]))
         wide = self.along(centre, side * rng.uniform(0.65, 1))
         high = self.along(centre, np.cross(axis, side))
-        high += rng.uniform(0, 0.5) * self.noise(rng, [14, np.inf, 14])
+        high += max(rng.uniform(-0.5, 0.5), 0) * self.noise(rng, [14, np.inf, 14])
         return np.sqrt(wide * wide + high * high) - float(radius_mm)
 
     def fill(self, outside: Array, decibels: ArrayLike, edge_mm: float = 0.3) -> None:

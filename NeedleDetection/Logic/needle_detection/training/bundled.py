@@ -33,7 +33,7 @@ class Course:
     """How many simulated volumes each step takes, and for how long the reader trains on them."""
 
     voxels: int = 1500
-    reader: tuple[tuple[int, int], ...] = ((2200, 4), (4600, 8), (6800, 8))
+    reader: tuple[tuple[int, int], ...] = ((2200, 4), (4600, 8), (6800, 6))
     """(volumes, epochs) for each term. After the first, the reader's own mistakes are among the examples."""
     calibration: int = 800
     lesson: Callable[[int], Simulation] = lesson
@@ -75,8 +75,9 @@ def _voxels(scan: Scan, truth: Simulation, settings: Settings, _: int) -> Exampl
     return voxel_examples(scan, truth.needles, settings)
 
 
-def _lines(scan: Scan, truth: Simulation, settings: Settings, _: int, model: Model) -> Examples:
-    return line_examples(scan, truth.needles, settings, model)
+def _lines(scan: Scan, truth: Simulation, settings: Settings, number: int, model: Model) -> Examples:
+    # A runner-up is what a volume without the needle would offer; this many make a third of the examples so.
+    return line_examples(scan, truth.needles, settings, model, spare=number % 2)
 
 
 def _tubes(

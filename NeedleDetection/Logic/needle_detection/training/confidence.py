@@ -16,12 +16,14 @@ from .voxels import Examples, corrected_layer
 FIBRES_FREEDOM = 2.0
 
 
-def line_examples(scan: Scan, truths: Sequence[Array], settings: Settings, model: Model) -> Examples:
-    """The features of the lines that contend for the result, and which of them count as found."""
+def line_examples(
+    scan: Scan, truths: Sequence[Array], settings: Settings, model: Model, spare: int = SPARE_LINES
+) -> Examples:
+    """The features of the best `count` lines and `spare` more, and which of them count as found."""
     readings = settle(scan, propose_lines(scan, settings, model).lines, settings, model)
     if not readings:
         return Examples(np.empty((0, len(model.part("score")["weights0"])), np.float32), np.empty(0, bool))
-    contenders = readings[: settings.count + SPARE_LINES]
+    contenders = readings[: settings.count + spare]
     found = [any(line_errors(truth, r.line, directed=False).found for truth in truths) for r in contenders]
     return Examples(line_features(scan, readings, settings)[: len(contenders)], np.array(found))
 

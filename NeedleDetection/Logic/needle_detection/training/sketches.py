@@ -18,7 +18,7 @@ def sketch(seed: int) -> Simulation:
     direction = unit(ends[1] - ends[0])
     if rng.random() < 0.5:  # it enters from a face
         ends[0] -= direction * ((ends[0] - (size - 1) * (direction < 0)) / direction).min()
-    offsets = np.indices(size[::-1], np.float32)[::-1].transpose(1, 2, 3, 0) - ends[0]
+    offsets = np.indices(size[::-1].tolist())[::-1].transpose(1, 2, 3, 0) - ends[0]
     along = np.clip(offsets @ direction, 0, np.linalg.norm(ends[1] - ends[0]))
     radii = np.linalg.norm(offsets - along[..., None] * direction, axis=-1) / max(
         diameter_mm / 2 / voxel_mm, 0.8

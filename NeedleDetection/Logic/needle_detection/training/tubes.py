@@ -9,11 +9,13 @@ from numpy.random import Generator
 from ..core.geometry import Array, arc_lengths, nearest_on_polyline, points_along, unit
 from ..core.probe import Probe
 from ..core.recipe import Scan
-from ..core.refine.tubes import MARGIN_STATIONS, STEP_UNITS, straighten
+from ..core.refine.tubes import MARGIN_STATIONS, SECTION, STEP_UNITS, straighten
 from ..simulation import Simulation
 
 ON_NEEDLE_UNITS, OFF_NEEDLE_UNITS = 3.5, 5.5
 """How far a line may stray and still be the needle, and from where it is something else."""
+LEAST_CONTRAST = 0.8
+"""Calling a fainter line a needle would teach the reader to see needles in plain speckle."""
 LONGEST_STATIONS = 176
 GREY_RANGE = (-0.1, 5.0)
 """Stored in a byte, on a square-root scale."""
@@ -65,8 +67,21 @@ def tube_examples(
         own = tubes.stations(n)
         if own.stop - own.start <= LONGEST_STATIONS:
             stations, line = _targets(tubes.centres[own], tubes.across[own], truth, scan.unit_mm)
+            if line[0] == 1 and _contrast(tubes.greys[own], stations) < LEAST_CONTRAST:
+                line[0] = np.nan
             examples.append(TubeExample(packed[own].copy(), tubes.context[own].astype("f2"), stations, line))
     return examples
+
+
+def _contrast(greys: Array, stations: Array) -> float:
+    """How far the true axis stands out from the rest of its cross-sections, in their standard deviations."""
+    present = stations[:, 0] > 0
+    greys, gaps = greys[present], np.linalg.norm(SECTION - stations[present, None, 1:], axis=2)
+    rest = np.where((gaps > 3) & (greys > 0), greys, np.nan)
+    if np.isnan(rest).mean() > 0.7:  # in water
+        return np.inf
+    on_axis = greys[np.arange(len(greys)), gaps.argmin(axis=1)]
+    return float((np.median(on_axis) - np.nanmedian(rest)) / (np.nanstd(rest) + 1e-6))
 
 
 def _targets(centres: Array, across: Array, truth: Simulation, unit_mm: float) -> tuple[Array, Array]:

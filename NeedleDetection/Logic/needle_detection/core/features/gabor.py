@@ -30,12 +30,13 @@ class Bank:
     frames: Array
     """(orientations, 3, 3): each direction, then two unit vectors square to it."""
     offsets: Array
+    """Half of a ball: the kernels are the same at an offset and its opposite."""
     kernels: Array
-    """(offsets, carriers * orientations): the even parts, which answer lines rather than edges."""
+    """(carriers * orientations, offsets): the even parts, which answer lines rather than edges."""
 
     def responses(self, grid: Neighbourhoods, voxels: Array) -> Array:
-        """(voxels, carriers, orientations)."""
-        return (grid.around(voxels, self.offsets) @ self.kernels).reshape(len(voxels), CARRIERS, ORIENTATIONS)
+        """(carriers, orientations, voxels)."""
+        return (self.kernels @ grid.opposite_sums(voxels, self.offsets)).reshape(CARRIERS, ORIENTATIONS, -1)
 
 
 @cache
@@ -60,4 +61,7 @@ def bank() -> Bank:
     envelopes = np.abs(wavelets)
     # With no mean, a kernel ignores the local gain.
     even = wavelets.real - envelopes * (wavelets.real.sum(axis=1) / envelopes.sum(axis=1))[:, None]
-    return Bank(frames.astype(np.float32), offsets, (unit(even).T / 3).astype(np.float32, order="C"))
+    # The offsets come in opposite pairs from both ends of the list, with the centre counted twice.
+    half = len(offsets) // 2 + 1
+    kernels = unit(even)[:, :half] / 3 * np.where(offsets[:half].any(axis=1), 1, 0.5)
+    return Bank(frames.astype(np.float32), offsets[:half], kernels.astype(np.float32))

@@ -11,8 +11,7 @@ _ARMS = np.array([_I, _J, _K, _I + _J, _I + _K, _J + _K, _I - _J, _I - _K, _J - 
 
 def hessian_at(grid: Neighbourhoods, voxels: Array, lag: int) -> Array:
     """Second differences (ii, jj, kk, ij, ik, jk) over `lag` voxels, as (6, voxels)."""
-    steps = lag * (_ARMS @ grid.strides)[:, None]
-    sums = grid.values.take(voxels + steps) + grid.values.take(voxels - steps)
+    sums = grid.opposite_sums(voxels, lag * _ARMS)
     return np.concatenate([sums[:3] - 2 * grid.values.take(voxels), (sums[3:6] - sums[6:]) / 4])
 
 

@@ -37,9 +37,14 @@ class Neighbourhoods:
         """Along i, j and k."""
         return np.array([1, self.shape[2], self.shape[2] * self.shape[1]])
 
-    def around(self, voxels: Array, offsets: Array) -> Array:
-        """(voxels, offsets) values, at whole (i, j, k) offsets."""
-        return self.values.take(voxels[:, None] + offsets @ self.strides)
+    def opposite_sums(self, voxels: Array, offsets: Array) -> Array:
+        """(offsets, voxels): the value at each whole (i, j, k) offset plus that at its opposite."""
+        # Shifting the array for each offset spares an index for every sample.
+        reach = REACH * int(self.strides.sum())
+        index, sums = voxels - reach, np.empty((len(offsets), len(voxels)), np.float32)
+        for row, step in zip(sums, offsets @ self.strides, strict=True):
+            np.add(self.values[reach + step :].take(index), self.values[reach - step :].take(index), out=row)
+        return sums
 
     def ijk(self, voxels: Array) -> Array:
         return np.stack(np.unravel_index(voxels, self.shape)[::-1], axis=1) - REACH

@@ -49,8 +49,7 @@ def describe_voxels(scan: Scan, searched: Volume, count: int = 1) -> VoxelFeatur
     narrow = eigenvalues(hessian_at(smooth, voxels, lag=1)) * 3
 
     responses = gabor.bank().responses(smooth, voxels)
-    weakest = np.minimum.reduce(responses.transpose(1, 0, 2))
-    tubes = responses.sum(axis=1) / gabor.CARRIERS + weakest
+    tubes = np.ascontiguousarray((responses.mean(axis=0) + responses.min(axis=0)).T)
     best, rows = tubes.argmax(axis=1), np.arange(len(voxels))
     directions = unit(_between_orientations(tubes, best) @ (grid.ijk_to_world[:3, :3] / grid.spacing_mm).T)
 
@@ -64,7 +63,7 @@ def describe_voxels(scan: Scan, searched: Volume, count: int = 1) -> VoxelFeatur
     )
     features = np.column_stack([
         centre, *wide, *narrow, vesselness(wide, 0.5, 0.5, 0.25),
-        np.sort(responses[rows, :, best]), tubes[rows, best], tubes.mean(axis=1), tubes.std(axis=1),
+        np.sort(responses[:, best, rows].T), tubes[rows, best], tubes.mean(axis=1), tubes.std(axis=1),
         np.sort(shaft), np.maximum(shaft[:, :3].min(axis=1), shaft[:, -3:].min(axis=1)),
         np.sort(ring.sum(axis=1)) / 3, ring.max(axis=1).max(axis=1),
         np.abs((directions * scan.probe.beam_at(grid.to_world(ijk))).sum(axis=1)),

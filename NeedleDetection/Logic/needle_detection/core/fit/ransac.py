@@ -3,10 +3,11 @@
 import numpy as np
 from numpy.random import Generator
 
-from ..geometry import Array, unit
+from ..geometry import Array, squared_distances, unit
 
 SAME_DIRECTION = 0.88
 """The cosine above which a voxel's own direction agrees with a line's: 28 degrees."""
+PARALLEL = 0.97
 LEAST_INLIERS = 3
 
 
@@ -20,21 +21,22 @@ def ransac_lines(
     weights: Array | None = None,
     directions: Array | None = None,
     longest_gap_mm: float = np.inf,
+    parallel_favour: float = 1.0,
 ) -> list[Array]:
     """At most `count` segments (2, 3), each the least-squares fit to inliers that no earlier one claimed.
 
     With `directions`, pairs are drawn only among points that point at each other, and so few trials suffice.
+    Each segment scales the votes of the trials parallel to it by `parallel_favour`.
     """
     if len(points) < LEAST_INLIERS:
         return []
     origin = points.mean(axis=0)
     points = (points - origin).astype(np.float32)
     weights = np.ones(len(points), np.float32) if weights is None else weights.astype(np.float32)
-    squares = (points * points).sum(axis=1)
     first = rng.choice(
         len(points), trials, p=np.sqrt(weights, dtype=float) / np.sqrt(weights, dtype=float).sum()
     )
-    apart = squares[first, None] + squares - 2 * points[first] @ points.T
+    apart = squared_distances(points[first], points)
     if directions is None:
         second = rng.integers(len(points), size=trials)
     else:
@@ -47,14 +49,16 @@ def ransac_lines(
     if directions is not None:
         votes *= np.abs(axes @ directions.T) > SAME_DIRECTION
     lines: list[Array] = []
+    favour = np.ones(trials, np.float32)
     for _ in range(2 * count):
-        best = int((votes @ weights).argmax())
+        best = int((votes @ weights * favour).argmax())
         inliers = np.flatnonzero(votes[best] * weights)
         if len(lines) == count or not len(inliers):
             break
         run = _heaviest_run(inliers, along[best], weights, longest_gap_mm)
         if len(run) >= LEAST_INLIERS and np.ptp(along[best, run]) > tolerance_mm:
             lines.append(origin + least_squares_line(points[run].astype(float), weights[run]))
+        favour[np.abs(axes @ axes[best]) > PARALLEL] *= parallel_favour
         # An echo is wider than the tolerance; its flanks must not come back as another line.
         start, stop = along[best, run].min(), along[best, run].max()
         weights[(off_axis[best] < 2) & (along[best] >= start) & (along[best] <= stop)] = 0

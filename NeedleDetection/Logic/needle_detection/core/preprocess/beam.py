@@ -9,7 +9,7 @@ from .fan import find_fan
 
 SPECKLE_SAMPLES = 3000
 ALONG_AN_AXIS = np.cos(np.radians(6))
-"""This near to an axis of the array, the difference is the estimate's error, and would only tilt the views."""
+"""This near to an axis of the array, the rest is the estimate's error, and would tilt the views."""
 _CUBE = np.indices((2, 2, 2)).reshape(3, -1).T
 
 

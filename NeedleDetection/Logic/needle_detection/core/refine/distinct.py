@@ -1,10 +1,11 @@
 """Tells lines apart from second findings of the same one."""
 
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
-from ..geometry import Array
+from ..geometry import Array, squared_distances
 
 POINTS_COMPARED = 5
 
@@ -14,13 +15,15 @@ def distinct(lines: Sequence[Array], apart_mm: float) -> list[int]:
     if len(lines) < 2:
         return list(range(len(lines)))
     # Every line as the same few pieces, so that all pairs are compared at once.
-    shapes = np.array([_resampled(line) for line in lines])
-    starts, pieces = shapes[:, :-1], np.diff(shapes, axis=1)
-    offsets = shapes[:, :, None, None] - starts
-    along = ((offsets * pieces).sum(axis=-1) / ((pieces * pieces).sum(axis=-1) + 1e-12)).clip(0, 1)
-    near = (((offsets - along[..., None] * pieces) ** 2).sum(axis=-1).min(axis=-1) < apart_mm**2).mean(
-        axis=1
-    ) > 0.5
+    shapes = np.array([_resampling(len(line)) @ line for line in lines]) - lines[0][0]
+    points, starts = shapes.reshape(-1, 3), shapes[:, :-1].reshape(-1, 3)
+    pieces = np.diff(shapes, axis=1).reshape(-1, 3)
+    lengths = (pieces * pieces).sum(axis=1) + 1e-12
+    ahead = points @ pieces.T - (starts * pieces).sum(axis=1)
+    share = (ahead / lengths).clip(0, 1)
+    gaps = squared_distances(points, starts) - share * (2 * ahead - share * lengths)
+    close = (gaps < apart_mm**2).reshape(len(lines), POINTS_COMPARED, len(lines), -1).any(axis=3)
+    near = close.sum(axis=1) > POINTS_COMPARED / 2
     kept: list[int] = []
     for n, twins in enumerate(near | near.T):
         if not twins[kept].any():
@@ -28,7 +31,7 @@ def distinct(lines: Sequence[Array], apart_mm: float) -> list[int]:
     return kept
 
 
-def _resampled(line: Array) -> Array:
-    index, share = np.divmod(np.linspace(0, len(line) - 1.000001, POINTS_COMPARED), 1)
-    before, after = line[index.astype(int)], line[index.astype(int) + 1]
-    return before + share[:, None] * (after - before)
+@cache
+def _resampling(count: int) -> Array:
+    """The matrix that takes `count` points along a line to `POINTS_COMPARED`."""
+    return np.maximum(1 - np.abs(np.linspace(0, count - 1, POINTS_COMPARED)[:, None] - np.arange(count)), 0)

@@ -55,7 +55,7 @@ def confidences(scan: Scan, lines: Sequence[Array], settings: Settings, model: M
 
 
 def line_features(scan: Scan, readings: Sequence[Reading], settings: Settings) -> Array:
-    """What the line score judges by: the reader's own score, the parallel fibres, and the reader's summary."""
+    """What the line score judges by: the reader's score, the parallel fibres, the reader's summary."""
     scores = np.array([reading.score for reading in readings])
     fibres = parallel_fibres([r.line for r in readings], probability(scores), settings.count, scan.unit_mm)
     return np.column_stack([scores, fibres, [reading.summary for reading in readings]]).astype(np.float32)

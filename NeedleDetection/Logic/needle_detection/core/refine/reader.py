@@ -76,10 +76,15 @@ class _EndToEnd:
         return joined.reshape(len(values), -1)
 
     def mean(self, values: Array) -> Array:
-        return np.stack([part.mean(axis=0) for part in np.split(values, self.starts[1:])])
+        return np.add.reduceat(values, self.starts) / self.lengths[:, None].astype(np.float32)
 
     def max(self, values: Array) -> Array:
-        return np.stack([part.max(axis=0) for part in np.split(values, self.starts[1:])])
+        return np.array(
+            [
+                values[start : start + length].max(axis=0)
+                for start, length in zip(self.starts, self.lengths, strict=True)
+            ]
+        )
 
     def spread(self, values: Array) -> Array:
         return np.repeat(values, self.lengths, axis=0)

@@ -1,4 +1,4 @@
-"""What the other lines in a volume say about each one: a fascicle has parallel neighbours, a needle rarely."""
+"""What the other lines say about each one: a fascicle has parallel neighbours, a needle rarely."""
 
 from collections.abc import Sequence
 
@@ -13,7 +13,7 @@ USUAL_LINES = 12
 
 
 def parallel_fibres(lines: Sequence[Array], chances: Array, count: int, unit_mm: float) -> Array:
-    """For each line, a measure of the tissue lines that run with it, given each one's chance of being a needle."""
+    """For each line, how much tissue runs with it, given each line's chance of being a needle."""
     ends = np.array([line[[0, -1]] for line in lines])
     centres, directions = ends.mean(axis=1), unit(ends[:, 1] - ends[:, 0])
     offsets = centres - centres[:, None]
