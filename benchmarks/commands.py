@@ -1,4 +1,4 @@
-"""`needle-detection detect` as a whole process: its start, one file, and a batch beside single calls."""
+"""The commands as whole processes: the start, one file, a batch beside single calls, and the others."""
 
 import argparse
 import os
@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,21 +15,23 @@ from needle_detection.choices import MAIN_KINDS
 from needle_detection.files.simulations import write_simulation
 from needle_detection.simulation import simulate
 
+from .tables import print_table
+
 COMMAND = ("-m", "needle_detection.cli")
 FLOOR = ("-c", "import sys, numpy, scipy, SimpleITK; SimpleITK.ReadImage(sys.argv[1])")
 SEED = 9001
 
 
-def process_seconds(repeats: int, *commands: tuple[str | Path, ...]) -> list[float]:
-    """Each command's median time. They take turns, so that a busy moment hits all alike."""
-    # An installed package has its bytecode on disk; the first round writes it, and is not counted.
+def seconds(command: tuple[str | Path, ...]) -> float:
+    # An installed package has its bytecode on disk.
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    started = time.perf_counter()
+    subprocess.run([sys.executable, *command], check=True, stdout=subprocess.DEVNULL, env=environment)
+    return time.perf_counter() - started
 
-    def seconds(command: tuple[str | Path, ...]) -> float:
-        started = time.perf_counter()
-        subprocess.run([sys.executable, *command], check=True, stdout=subprocess.DEVNULL, env=environment)
-        return time.perf_counter() - started
 
+def process_seconds(repeats: int, *commands: tuple[str | Path, ...]) -> list[float]:
+    """Each command's median time after a first round. They take turns, so a busy moment hits all alike."""
     rounds = [[seconds(command) for command in commands] for _ in range(1 + repeats)]
     return [statistics.median(column) for column in zip(*rounds[1:], strict=True)]
 
@@ -61,6 +64,21 @@ def batch(files: list[Path], repeats: int, process_each_seconds: float) -> None:
     print(f"| One command | {parallel / len(files):.3f} |")
 
 
+def other_commands(folder: Path) -> None:
+    """Each runs once, on what `simulate` wrote before it."""
+    cases, frames = folder / "cases", folder / "frames"
+    make = ("simulate", "--kind", "muscle147", "--seed", str(SEED))
+    commands: dict[str, Callable[[], tuple[str | Path, ...]]] = {
+        "`simulate`, 8 volumes": lambda: (*make, "--number", "8", "--output", cases),
+        "`evaluate` on them": lambda: ("evaluate", cases / "cases.csv", "--output", folder / "report"),
+        "`train` on them": lambda: ("train", cases / "cases.csv", "--output", folder / "model.npz"),
+        "`simulate`, 16 frames": lambda: (*make, "--frames", "16", "--output", frames),
+        "`track` on them": lambda: ("track", *sorted(frames.glob("*.nrrd")), "--output", folder / "poses"),
+    }
+    rows = ([name, f"{seconds((*COMMAND, *command())):.1f}"] for name, command in commands.items())
+    print_table(["Command, on `muscle147`", "Seconds"], rows)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kinds", nargs="+", default=MAIN_KINDS)
@@ -72,8 +90,9 @@ def main() -> None:
         files = [
             write_simulation(Path(folder), kind, simulate(kind, SEED)).volume for kind in arguments.kinds
         ]
-        seconds = single_files(files, arguments.repeats, Path(folder, "results"))
-        batch(files * arguments.copies, arguments.repeats, seconds)
+        each = single_files(files, arguments.repeats, Path(folder, "results"))
+        batch(files * arguments.copies, arguments.repeats, each)
+        other_commands(Path(folder))
 
 
 if __name__ == "__main__":

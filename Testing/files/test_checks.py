@@ -45,6 +45,7 @@ ULTRASOUND = {
     "a wire in water": wire_in_water(),
     "a wire in water with a grey surround": wire_in_water(fill=128),
     "voxels doubled along every axis": np.kron(noise((20, 25, 30)), np.ones((2, 2, 2), np.uint8)),
+    "dim and smooth": ndimage.gaussian_filter((noise() - 127.5) * 12, 6).clip(0, 60).astype(np.uint8),
     "blank": np.zeros(SHAPE, np.uint8),
     "all NaN": np.full(SHAPE, np.nan),
 }

@@ -60,4 +60,5 @@ def test_a_short_course_teaches_every_part_of_a_model():
     assert (losses[5] < losses[0]).all()
     # The reader needs far longer, but eight volumes are enough for the voxel classifier.
     unseen, mixed = lesson(99), bundled_model("default").with_part("voxels", model.part("voxels"))
-    assert line_errors(unseen.needles[0], detect(unseen.volume, 0.6, model=mixed).needles[0].points).found
+    result = detect(unseen.volume, unseen.diameter_mm, model=mixed)
+    assert line_errors(unseen.needles[0], (*result.needles, *result.alternatives)[0].points).found

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageQt
+from scipy import ndimage
 
 IMAGES = Path(__file__).parent
 ICONS = IMAGES.parents[1] / "NeedleDetection" / "Resources" / "Icons"
@@ -17,9 +18,12 @@ sys.path.insert(0, str(IMAGES.parents[1] / "Testing"))
 from slicer_app.application import Application  # noqa: E402
 from slicer_app.rendering import RenderedView  # noqa: E402
 
+from needle_detection import Needle, simulate  # noqa: E402
+from needle_detection.core.planes import long_axis_plane  # noqa: E402
 from needle_detection.panel.sample_data import SAMPLE_KINDS, load_sample  # noqa: E402
 
 VIEW_SIZE, PANEL_WIDTH, BAR_HEIGHT = (480, 372), 420, 8
+TILE = 340
 # Slicer's four-up layout.
 VIEW_COLOURS = {"Red": "#f34a33", "3D": "#7483e9", "Green": "#6eb04b", "Yellow": "#edd54c"}
 
@@ -76,6 +80,23 @@ def panel(app: Application, height: int) -> Image.Image:
     return ImageQt.fromqpixmap(app.window.grab())
 
 
+def simulated() -> Image.Image:
+    """Six kinds, each in the plane of its true needle."""
+    picture = Image.new("L", (3 * TILE, 2 * TILE))
+    for n, kind in enumerate(("muscle072", "limb", "liver", "ringdown", "echo", "gel")):
+        case = simulate(kind, seed=1)
+        needle = Needle(case.needles[0], 1.0, case.probe.axis)
+        plane, width_mm = long_axis_plane(needle), 1.05 * np.median(case.volume.size * case.volume.spacing_mm)
+        centre = case.volume.to_world((case.volume.size - 1) / 2)
+        centre -= plane[:3, 2] * ((centre - needle.tip) @ plane[:3, 2])
+        down, right = (np.indices((TILE, TILE))[..., None] / TILE - 0.5) * width_mm
+        ijk = case.volume.to_ijk(centre + right * plane[:3, 0] - down * plane[:3, 1])
+        tile = Image.fromarray(ndimage.map_coordinates(case.volume.array.T, ijk.transpose(2, 0, 1), order=1))
+        ImageDraw.Draw(tile).text((8, 6), kind, fill=255, font_size=16, stroke_width=2, stroke_fill=0)
+        picture.paste(tile, (n % 3 * TILE, n // 3 * TILE))
+    return picture
+
+
 def icon() -> Image.Image:
     """A needle in an ultrasound fan, drawn large and shrunk for smooth edges."""
     picture = Image.new("RGBA", (1024, 1024))
@@ -88,6 +109,7 @@ def icon() -> Image.Image:
 
 
 if __name__ == "__main__":
+    simulated().save(IMAGES / "simulated.png", optimize=True)
     icon().save(ICONS / "NeedleDetection.png", optimize=True)
     for sample_name, file_name in zip(SAMPLE_KINDS, ("needle", "bent", "catheters"), strict=True):
         render_sample(sample_name).save(IMAGES / f"slicer-{file_name}.png", optimize=True)

@@ -20,7 +20,7 @@ MAX_VOXEL_DIAMETERS = 2.5
 MIN_EXTENT_DIAMETERS = 3.0
 SPECKLE_SHARE = 0.15
 """In ultrasound, far more of the changes in value are followed at once by a third value."""
-MAX_LABELS = 100
+FEW_LABELS, MAX_LABELS = 12, 100
 SEARCH_SLACK_MM = 3.0
 
 PLACEHOLDER_SPACING_NOTE = (
@@ -149,7 +149,13 @@ def _is_label_map(array: Array) -> bool:
     """Whether the voxels are flat patches of a few values. A few slices settle it for most ultrasound."""
     if _has_speckle(array[len(array) // 8 :: max(len(array) // 3, 1)]) or array.min() == array.max():
         return False
-    return not _has_speckle(array) and len(np.unique(array)) <= MAX_LABELS
+    if _has_speckle(array) or len(values := np.unique(array)) > MAX_LABELS:
+        return False
+    # A dim, smooth image is flat too, but it passes through its levels one by one.
+    before, after = array[..., :-1], array[..., 1:]
+    changed = before != after
+    steps = np.searchsorted(values, after[changed]) - np.searchsorted(values, before[changed])
+    return len(values) <= FEW_LABELS or np.count_nonzero(np.abs(steps) == 1) < len(steps) / 2
 
 
 def _has_speckle(slices: Array) -> bool:
