@@ -19,8 +19,8 @@ from .ends import find_ends
 from .rivals import parallel_fibres
 from .tubes import straighten
 
-MOST_ROUNDS = 7
-RESTING_ACROSS_UNITS, RESTING_ALONG_UNITS = 0.6, 3.0
+MOST_ROUNDS = 6
+RESTING_ACROSS_UNITS, RESTING_ALONG_UNITS = 0.4, 1.5
 """A line rests when a round moves it less than this across its axis, and its ends less than this along it."""
 HOPELESS = -4.0
 """Log-odds below which a line is not read again."""
