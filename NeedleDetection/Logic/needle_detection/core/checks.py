@@ -155,7 +155,7 @@ def _is_label_map(array: Array) -> bool:
     before, after = array[..., :-1], array[..., 1:]
     changed = before != after
     steps = np.searchsorted(values, after[changed]) - np.searchsorted(values, before[changed])
-    return len(values) <= FEW_LABELS or np.count_nonzero(np.abs(steps) == 1) < len(steps) / 2
+    return len(values) <= FEW_LABELS or bool(np.count_nonzero(np.abs(steps) == 1) < len(steps) / 2)
 
 
 def _has_speckle(slices: Array) -> bool:
