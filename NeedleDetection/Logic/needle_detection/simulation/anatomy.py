@@ -24,7 +24,7 @@ def water(medium: Medium, rng: Generator) -> None:
         floor = medium.below_sheet(rng, medium.transducer.extent_mm[1] * rng.uniform(0.8, 0.95), 0.08, 0.1)
         medium.interface(floor, rng.uniform(0, 25) + 5 * medium.noise(rng, [12, np.inf, 12]), 0.5, 0.3)
     _specks(medium, rng, int(rng.integers(0, 15)))
-    for _ in range(rng.integers(0, 3)):
+    for _ in range(rng.integers(0, 2)):
         _tank_edge(medium, rng)
 
 
@@ -52,17 +52,17 @@ def limb(medium: Medium, rng: Generator) -> None:
     muscle(medium, rng, sheets=3)
     depth = medium.transducer.extent_mm[1]
     course = random_heading(rng, 0.08)
-    for is_nerve in (False, True, *(rng.random(rng.integers(0, 3)) < 0.3)):
+    for is_nerve in (False, False, True, *(rng.random(rng.integers(0, 3)) < 0.2)):
         centre = medium.random_points(rng, 1)[0] * [0.7, 0.45, 0.7] + [0, 0.25 * depth, 0]
-        axis = unit(course + rng.normal(0, 0.1, 3))
-        tube = medium.outside_tube(
-            rng, centre, axis, rng.uniform(1.1, 3) if is_nerve else rng.uniform(1.2, 4)
-        )
+        axis = unit(course + rng.normal(0, rng.choice([0.1, 0.4]), 3) * [1, 0.4, 1])
+        tube = medium.outside_tube(rng, centre, axis, 1.1 + rng.random() ** 1.5 * (2 if is_nerve else 3))
         medium.fill(tube, rng.uniform(4, 11) if is_nerve else rng.uniform(-30, -16))
-        if not is_nerve:
+        if not is_nerve and rng.random() < 0.5:
             medium.mirror *= tube > 0
-        if rng.random() < 0.8:
-            medium.interface(tube, rng.uniform(4, 22), 0.25, rng.random() ** 3, focus=rng.uniform(1, 16))
+        if rng.random() < (0.5 if is_nerve else 0.9):
+            # Where it faces the beam, a small vessel's wall is a smooth, straight line.
+            roughness = rng.choice([0, rng.random()], p=[0.7, 0.3])
+            medium.interface(tube, rng.uniform(5, 21), 0.2, roughness, focus=rng.uniform(2, 20))
     if rng.random() < 0.85:
         radius = rng.uniform(4, 13)
         centre = np.array([rng.normal(0, 8), depth * rng.uniform(0.65, 0.9) + radius, rng.normal(0, 8)])
@@ -212,9 +212,9 @@ def _tank_edge(medium: Medium, rng: Generator) -> None:
     """The wires' holder, caught at the start or end of a sweep: long, bright and tapering."""
     extent = medium.transducer.extent_mm
     centre = medium.random_points(rng, 1) * [0.4, 0.9, 0]
-    centre[0, 2] = rng.choice([-1, 1]) * (extent[2] / 2 - rng.uniform(-0.5, 1.5))
+    centre[0, 2] = rng.choice([-1, 1]) * (extent[2] / 2 - rng.uniform(-1, 0.7))
     axis, length_mm = unit([1, *rng.normal(0, 0.06, 2)]), rng.uniform(0.5, 1.1) * extent[0]
-    offsets = rng.normal(0, rng.uniform(0.2, 0.7), (6, 3)) + axis * rng.normal(0, 0.15 * length_mm, (6, 1))
+    offsets = rng.normal(0, rng.uniform(0.5, 1.1), (6, 3)) + axis * rng.normal(0, 0.15 * length_mm, (6, 1))
     lengths, levels = length_mm * rng.uniform(0.3, 1, 6), rng.uniform(10, 32) + rng.normal(0, 3, 6)
     medium.strands(rng, centre + offsets, np.tile(axis, (6, 1)), lengths, levels, 0.003)
 

@@ -18,6 +18,7 @@ def draw_echoes(
     diameter_mm: float,
     level_db: float,
     ring_down: bool,
+    rough: bool,
 ) -> None:
     """The first echo with its drop-outs, then what follows it along the beam."""
     length = arc_lengths(instrument.path)[-1]
@@ -40,6 +41,8 @@ def draw_echoes(
     across_mm, along_mm = medium.transducer.sigmas_mm
     peaks /= np.exp(-0.5 * ((wide / across_mm) ** 2 + (high / along_mm) ** 2)).sum()
     roughness = rng.choice([0, 0.5], p=[0.7, 0.3]) * rng.random()
+    if rough:
+        roughness, peaks = rng.uniform(0.3, 1), peaks * amplitude(rng.normal(0, 5) * (along / length - 0.5))
 
     def echo(delay_mm: float, strength: float) -> None:
         cloud = (wall + delay_mm * beams).reshape(-1, 3), np.tile(tangents, (len(wall), 1))

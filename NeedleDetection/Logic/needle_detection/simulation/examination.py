@@ -125,9 +125,11 @@ class _Examination:
         looks = np.random.default_rng(self.echo_seed)
         for instrument in instruments:
             level_db = self.level_db + looks.uniform(-kind.level_spread_db, kind.level_spread_db)
-            draw_echoes(
-                medium, looks, instrument, kind.diameter_mm, level_db, looks.random() < kind.ring_down
+            ring_down, rough = (
+                looks.random() < kind.ring_down,
+                bool(kind.rough and looks.random() < kind.rough),
             )
+            draw_echoes(medium, looks, instrument, kind.diameter_mm, level_db, ring_down, rough)
         probe_frame = np.diag([*self.transducer.spacing_mm, 1.0])
         probe_frame[:3, 3] = self.transducer.origin
         volume = self._stored(Volume(form_image(medium, self.scanner, rng), probe_frame))

@@ -40,6 +40,8 @@ class Kind:
     slice_mm: Range | None = None
     ring_down: float = 0.0
     """The share of tips that ring."""
+    rough: float = 0.0
+    """The share of echoes that are grainy and uneven, as a nylon wire's is."""
     freehand: float = 0.0
     """The share of volumes that are reconstructed from a tracked sweep."""
 
@@ -84,7 +86,7 @@ KINDS = {
     "wires": Kind(
         anatomy.water, (100, 100, 72), 0.5, 1.0, (1.3, 0.65, 1.6),
         approach=Approach((-8, 8), (18, 60), through=True), level_db=(15, 38), tissue_grey=(-0.1, 0.25),
-        level_spread_db=6, count=(2, 6), freehand=1.0,
+        level_spread_db=6, count=(2, 6), rough=0.65, freehand=1.0,
     ),
     "spine": Kind(
         anatomy.spine, (84, 110, 84), 0.5, 0.9, (1.3, 0.7, 1.9),
