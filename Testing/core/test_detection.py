@@ -6,8 +6,10 @@ import pytest
 
 from needle_detection import Region, Volume, detect, simulate
 from needle_detection.choices import MAIN_KINDS
+from needle_detection.core.default import default_recipe
 from needle_detection.core.geometry import distances_to_polyline
 from needle_detection.core.pipeline import find_needles
+from needle_detection.core.recipe import Proposal
 from needle_detection.core.settings import Settings
 from needle_detection.evaluation.scoring import Score, score_lines
 from needle_detection.files.markups import read_lines
@@ -89,6 +91,13 @@ def test_region_hint_and_alternatives_reach_the_other_needle(truth):
 def test_noise_of_any_shape_holds_no_needle(shape):
     array = np.random.default_rng(0).rayleigh(40, shape).clip(0, 255).astype(np.uint8)
     assert find_needles(Volume(array, np.diag([0.4, 0.4, 0.4, 1])), Settings()).needles == ()
+
+
+def test_a_second_look_finds_what_the_first_missed_with_less_confidence(truth):
+    usual = default_recipe()
+    blind = replace(usual, propose=lambda *_: Proposal([]), propose_harder=usual.propose)
+    first, second = (find_needles(truth.volume, Settings(), recipe).needles[0] for recipe in (usual, blind))
+    assert np.array_equal(first.points, second.points) and second.confidence < first.confidence
 
 
 def test_progress_may_cancel(truth):

@@ -1,12 +1,13 @@
 """The default method."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from .classify.perceptron import log_odds, probability
 from .features.ridges import strongest
-from .features.voxels import VoxelFeatures, describe_voxels
+from .features.voxels import GRID_UNITS, VoxelFeatures, describe_voxels
 from .fit.ransac import ransac_lines
 from .geometry import Array
 from .model import Model, bundled_model
@@ -20,10 +21,6 @@ from .volume import Volume
 
 FEATURE_SETTINGS = {"voxel_features": 1, "tubes": 1}
 """Versions of what the model's parts take as input. Raise one when its meaning changes."""
-RIVAL_LINES = 16
-"""Rough lines proposed beyond those for the wanted needles."""
-VOTERS = 800
-"""The best voxels that vote in RANSAC; more for each further needle."""
 VOTE_OFFSET = 3.0
 """Added to the log-odds, so that a long row of faint voxels can outvote a short bright fibre."""
 FIBRE_FAVOUR = 0.8
@@ -32,24 +29,39 @@ CANDIDATE_PROBABILITY = 0.5
 HINT_REACH_UNITS = 25
 
 
+@dataclass(frozen=True)
+class Effort:
+    grid_units: float
+    voters: int
+    """The best voxels, which vote in RANSAC; more for each further needle."""
+    rival_lines: int
+    """Rough lines proposed beyond those for the wanted needles."""
+
+
+QUICK = Effort(GRID_UNITS, voters=800, rival_lines=16)
+THOROUGH = Effort(1.3, voters=1200, rival_lines=28)
+"""A finer grid keeps more of a thin, faint echo."""
+
+
 def default_recipe(model: Model | None = None) -> Recipe:
     model = model or bundled_model("default")
-    return Recipe(partial(propose_lines, model=model), partial(finish_lines, model=model))
+    propose = partial(propose_lines, model=model)
+    return Recipe(propose, partial(finish_lines, model=model), partial(propose, effort=THOROUGH))
 
 
-def propose_lines(scan: Scan, settings: Settings, model: Model) -> Proposal:
+def propose_lines(scan: Scan, settings: Settings, model: Model, effort: Effort = QUICK) -> Proposal:
     """Features, voxel classification and RANSAC."""
-    voxels = describe_voxels(scan, searched_part(scan, settings), settings.count)
+    voxels = describe_voxels(scan, searched_part(scan, settings), settings.count, effort.grid_units)
     scores, points = log_odds(voxels.features, model.part("voxels")), voxels.points
     if settings.region is not None:
         scores[~settings.region.contains(points)] = -np.inf
-    voters = strongest(scores, VOTERS + 50 * (settings.count - 1))
+    voters = strongest(scores, effort.voters + 50 * (settings.count - 1))
     voters = voters[np.isfinite(scores[voters])]
     voxel_mm = voxels.grid.spacing_mm.mean()
     lines = ransac_lines(
         points[voters],
         tolerance_mm=1.25 * voxel_mm,
-        count=RIVAL_LINES + int(1.5 * settings.count),
+        count=effort.rival_lines + int(1.5 * settings.count),
         rng=np.random.default_rng(0),
         trials=300 + 15 * settings.count,
         weights=np.logaddexp(0, scores[voters] + VOTE_OFFSET) + 1e-6,

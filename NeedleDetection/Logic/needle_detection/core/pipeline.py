@@ -1,13 +1,13 @@
 """The whole detection, from a volume to needles."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from .default import default_recipe
-from .geometry import distances_to_polyline, points_along
+from .geometry import Array, distances_to_polyline, points_along
 from .preprocess.scan import prepare
 from .recipe import Recipe, Scan
 from .refine.distinct import distinct
@@ -18,6 +18,8 @@ from .volume import Volume
 LEAST_CONFIDENCE = 0.5
 LEAST_HINTED_CONFIDENCE = 0.1
 """A hint is the user's word that a needle is there."""
+SECOND_LOOK_ODDS = 0.15
+"""Once a search has found nothing, the odds that the volume holds a needle are this much lower."""
 HINT_RADIUS_MM = 3.0
 ALTERNATIVES = 5
 
@@ -29,14 +31,31 @@ def find_needles(
     progress: Callable[[float], None] | None = None,
 ) -> Result:
     """`progress` is told the fraction done between the stages, and may raise to cancel."""
-    started, recipe, progress = time.perf_counter(), recipe or default_recipe(), progress or (lambda _: None)
-    scan = prepare(volume, settings)
+    started = time.perf_counter()
+    result = search(prepare(volume, settings), settings, recipe or default_recipe(), progress)
+    return replace(result, seconds=time.perf_counter() - started)
+
+
+def search(
+    scan: Scan,
+    settings: Settings,
+    recipe: Recipe,
+    progress: Callable[[float], None] | None = None,
+    known_lines: Sequence[Array] = (),
+) -> Result:
+    """Proposes rough lines, finishes them along with `known_lines`, and chooses."""
+    progress = progress or (lambda _: None)
     progress(0.1)
     proposal = recipe.propose(scan, settings)
-    progress(0.7)
-    result = choose(recipe.finish(scan, proposal.lines, settings), scan, settings)
+    progress(0.5)
+    result = choose(recipe.finish(scan, [*known_lines, *proposal.lines], settings), scan, settings)
+    if not result.needles and recipe.propose_harder:
+        progress(0.7)
+        proposal = recipe.propose_harder(scan, settings)
+        late = map(_doubted, recipe.finish(scan, proposal.lines, settings))
+        result = choose([*result.alternatives, *late], scan, settings)
     progress(1.0)
-    return replace(result, candidates=proposal.candidates, seconds=time.perf_counter() - started)
+    return replace(result, candidates=proposal.candidates)
 
 
 def choose(lines: list[Needle], scan: Scan, settings: Settings) -> Result:
@@ -50,6 +69,11 @@ def choose(lines: list[Needle], scan: Scan, settings: Settings) -> Result:
     least = LEAST_CONFIDENCE if settings.hint is None else LEAST_HINTED_CONFIDENCE
     found = min(settings.count, sum(line.confidence >= least for line in lines))
     return Result(needles=tuple(lines[:found]), alternatives=tuple(lines[found : found + ALTERNATIVES]))
+
+
+def _doubted(line: Needle) -> Needle:
+    odds = line.confidence * SECOND_LOOK_ODDS
+    return replace(line, confidence=odds / (odds + 1 - line.confidence))
 
 
 def _wanted(line: Needle, scan: Scan, settings: Settings) -> bool:

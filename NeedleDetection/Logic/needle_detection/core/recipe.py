@@ -36,3 +36,5 @@ class Recipe:
     propose: Callable[[Scan, Settings], Proposal]
     finish: Callable[[Scan, Sequence[Array], Settings], list[Needle]]
     """Refines rough lines, finds their tips and gives each a confidence."""
+    propose_harder: Callable[[Scan, Settings], Proposal] | None = None
+    """A slower second look, for when the first finds nothing."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from .default import default_recipe
 from .geometry import Array, distances_to_polyline
-from .pipeline import choose
+from .pipeline import choose, search
 from .preprocess.scan import prepare
 from .recipe import Recipe, Scan
 from .result import Needle, Result, TipState, TrackState
@@ -36,7 +36,8 @@ class VolumeTracker:
         # A hint says where the needle was at the start, not where it goes.
         settings = self.settings if self.state is TrackState.SEARCHING else replace(self.settings, hint=None)
         scan = prepare(volume, settings)
-        result = self._follow(scan, settings) or self._search(scan, settings)
+        last_lines = [needle.points for needle in self._needles]
+        result = self._follow(scan, settings) or search(scan, settings, self._recipe, known_lines=last_lines)
         self._needles = self._continued(result.needles, scan)
         self._world_to_ijk = volume.world_to_ijk
         if self._needles:
@@ -57,12 +58,6 @@ class VolumeTracker:
             if sum(needle.confidence >= FOLLOWED_CONFIDENCE for needle in result.needles) == len(lines):
                 return result
         return None
-
-    def _search(self, scan: Scan, settings: Settings) -> Result:
-        proposal = self._recipe.propose(scan, settings)
-        lines = [*(needle.points for needle in self._needles), *proposal.lines]
-        result = choose(self._recipe.finish(scan, lines, settings), scan, settings)
-        return replace(result, candidates=proposal.candidates)
 
     def _continued(self, needles: tuple[Needle, ...], scan: Scan) -> tuple[Needle, ...]:
         """The needles in the last volume's order, and turned as they were where the evidence is open."""

@@ -52,7 +52,8 @@ def with_stages(recipe: Recipe, **stages: Any) -> Recipe:
     known = _stage_names(recipe)
     if unknown := [name for name in stages if name not in known]:
         raise InputError(f"This recipe has no stage {unknown[0]!r}; choose from {', '.join(known)}.")
-    return _replaced(recipe, stages)
+    # A new proposer must not be helped out by the old one's second look.
+    return _replaced(recipe, {"propose_harder": None} | stages if "propose" in stages else stages)
 
 
 def _stage_names(stage: Any) -> list[str]:

@@ -36,10 +36,12 @@ class VoxelFeatures:
         return self.grid.to_world(self.ijk)
 
 
-def describe_voxels(scan: Scan, searched: Volume, count: int = 1) -> VoxelFeatures:
+def describe_voxels(
+    scan: Scan, searched: Volume, count: int = 1, grid_units: float = GRID_UNITS
+) -> VoxelFeatures:
     """Features of the most line-like voxels in a part of the scan: enough of them for `count` needles."""
     finest_mm = searched.spacing_mm.min()
-    grid = resample_isotropic(searched, finest_mm * round(GRID_UNITS * scan.unit_mm / finest_mm))
+    grid = resample_isotropic(searched, finest_mm * round(grid_units * scan.unit_mm / finest_mm))
     effort = max(1, grid.array.size / USUAL_GRID_VOXELS) + (count - 1) / 10
     smooth = Neighbourhoods.smoothed(grid, scan.dark, scan.bright)
     voxels = ridge_peaks(smooth, int(PEAKS * effort))
