@@ -20,6 +20,8 @@ LEAST_HINTED_CONFIDENCE = 0.1
 """A hint is the user's word that a needle is there."""
 SECOND_LOOK_ODDS = 0.15
 """Once a search has found nothing, the odds that the volume holds a needle are this much lower."""
+BORDER_UNITS = 1.5
+"""A line that runs this near to one face of the array is half unseen, and may be any sheet's edge."""
 HINT_RADIUS_MM = 3.0
 ALTERNATIVES = 5
 
@@ -77,10 +79,13 @@ def _doubted(line: Needle) -> Needle:
 
 
 def _wanted(line: Needle, scan: Scan, settings: Settings) -> bool:
-    if settings.region is not None:
-        inside = settings.region.contains(points_along(line.points, np.linspace(0, line.length_mm, 50)))
-        if not inside.any():
-            return False
+    points, volume = points_along(line.points, np.linspace(0, line.length_mm, 50)), scan.volume
+    ijk = volume.to_ijk(points)
+    to_faces_mm = np.hstack([ijk + 0.5, volume.size - 0.5 - ijk]) * np.tile(volume.spacing_mm, 2)
+    if (to_faces_mm < BORDER_UNITS * scan.unit_mm).mean(axis=0).max() > 0.8:
+        return False
+    if settings.region is not None and not settings.region.contains(points).any():
+        return False
     if settings.hint is None:
         return True
     return distances_to_polyline(line.points, settings.hint[None])[0] <= max(HINT_RADIUS_MM, 6 * scan.unit_mm)
