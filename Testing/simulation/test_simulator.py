@@ -61,6 +61,11 @@ def test_an_insertion_advances_retracts_and_can_leave():
     assert {frame.volume.array.shape for frame in frames} == {(70, 80, 90)}
 
 
+def test_a_crowded_volume_holds_several_needles():
+    case = simulate("muscle072", 0, size=0.5, varied=True, crowded=True)
+    assert case.count == len(case.needles) >= 3
+
+
 def test_an_unknown_kind_is_refused_with_the_choices():
     with pytest.raises(InputError, match="muscle072"):
         simulate("chicken", 0)

@@ -26,6 +26,7 @@ def water(medium: Medium, rng: Generator) -> None:
     _specks(medium, rng, int(rng.integers(0, 15)))
     for _ in range(rng.integers(0, 2)):
         _tank_edge(medium, rng)
+    _ghosts(medium, rng, int(rng.integers(0, 7)))
 
 
 def muscle(medium: Medium, rng: Generator, sheets: int = 2) -> None:
@@ -217,6 +218,12 @@ def _tank_edge(medium: Medium, rng: Generator) -> None:
     offsets = rng.normal(0, rng.uniform(0.5, 1.1), (6, 3)) + axis * rng.normal(0, 0.15 * length_mm, (6, 1))
     lengths, levels = length_mm * rng.uniform(0.3, 1, 6), rng.uniform(10, 32) + rng.normal(0, 3, 6)
     medium.strands(rng, centre + offsets, np.tile(axis, (6, 1)), lengths, levels, 0.003)
+
+
+def _ghosts(medium: Medium, rng: Generator, count: int) -> None:
+    """Wires seen again through side lobes or by way of the tank's walls: as straight, but barely there."""
+    centres, axes = medium.random_points(rng, count), random_heading(rng, 0.08, count)
+    medium.strands(rng, centres, axes, rng.uniform(25, 90, count), rng.uniform(-22, 0, count), 0)
 
 
 def _specks(medium: Medium, rng: Generator, count: int) -> None:

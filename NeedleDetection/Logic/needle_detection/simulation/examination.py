@@ -35,16 +35,24 @@ class Simulation:
 
 
 def simulate(
-    kind: str, seed: int, *, empty: bool = False, size: float = 1.0, varied: bool = False
+    kind: str,
+    seed: int,
+    *,
+    empty: bool = False,
+    size: float = 1.0,
+    varied: bool = False,
+    crowded: bool = False,
 ) -> Simulation:
     """A volume of a kind in `choices.KINDS`. The same arguments give the same volume.
 
-    `empty` leaves the needles out, `size` scales the number of voxels along each axis, and `varied` draws
-    a relative of the kind, as training does.
+    `empty` leaves the needles out, `size` scales the number of voxels along each axis. For training,
+    `varied` draws a relative of the kind, and `crowded` puts several needles in it.
     """
     chosen, rng = _kind_and_generator(kind, seed)
     if varied:
         chosen = kinds.varied(chosen, rng)
+    if crowded:
+        chosen = kinds.crowded(chosen, rng)
     x, y, z = (max(16, round(count * size)) for count in chosen.size)
     examination = _Examination(replace(chosen, size=(x, y, z)), rng, varied=varied)
     return examination.record([] if empty else examination.insert())

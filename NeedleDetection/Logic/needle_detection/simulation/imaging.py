@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.random import Generator
 
 from ..core.geometry import Array
@@ -55,7 +56,8 @@ def form_image(medium: Medium, scanner: Scanner, rng: Generator) -> Array:
     blur = _Blur(shape, SIGMA_SAMPLES, widths)
     loss_db = np.cumsum(medium.loss_db, axis=0) + scanner.fade_db * (depth[:, None, None] - 0.4)
     transmitted = amplitude(-np.minimum(loss_db, 80))
-    diffuse = np.hypot(medium.scatter * transmitted, amplitude(scanner.noise_db)) * blur.speckle_gain
+    diffuse = np.sqrt((medium.scatter * transmitted) ** 2 + amplitude(scanner.noise_db) ** 2)
+    diffuse *= blur.speckle_gain
     # Uniform noise is several times cheaper to draw, and the blur makes it Gaussian.
     real, imaginary = (rng.random((2, *shape), dtype=np.float32) - 0.5) * (diffuse * np.float32(np.sqrt(6)))
     power = blur(real + medium.mirror * transmitted) ** 2 + blur(imaginary) ** 2
@@ -80,7 +82,7 @@ class _Blur:
 
 
 def _gaussian_rows(count: int, sigmas: Array) -> Array:
-    lags = np.arange(count)
-    kernels = np.exp(-0.5 * (lags / sigmas[:, None]) ** 2) * (lags < 4.5 * sigmas[:, None])
-    rows = kernels.astype(np.float32)[:, np.abs(lags[:, None] - lags)]
-    return rows / rows.sum(axis=2, keepdims=True)
+    lags = np.abs(np.arange(1 - count, count))
+    kernels = np.exp(-0.5 * np.minimum(lags / sigmas[:, None], 5) ** 2) * (lags < 4.5 * sigmas[:, None])
+    rows = sliding_window_view(kernels.astype(np.float32), count, axis=1)[:, ::-1].copy()
+    return rows / (rows @ np.ones((count, 1), np.float32))

@@ -120,6 +120,18 @@ def varied(kind: Kind, rng: Generator) -> Kind:
     return replace(kind, approach=_varied_approach(kind, rng))
 
 
+def crowded(kind: Kind, rng: Generator) -> Kind:
+    """The kind with more needles and less usual ones, so that a volume teaches more for its cost."""
+    blur = np.exp(rng.normal(0.05, 0.15, 3))
+    return replace(
+        kind,
+        fwhm_mm=(kind.fwhm_mm[0] * blur[0], kind.fwhm_mm[1] * blur[1], kind.fwhm_mm[2] * blur[2]),
+        count=(2, 3) if kind.approach.in_chamber else (3, 5),
+        level_spread_db=max(kind.level_spread_db, 4),
+        rough=max(kind.rough, 0.12),
+    )
+
+
 def _varied_approach(kind: Kind, rng: Generator) -> Approach:
     approach, (shortest, longest) = kind.approach, kind.approach.length_mm
     if approach.through and rng.random() < 0.35:

@@ -110,10 +110,13 @@ class Medium:
         weights = peaks * stride * 2 * np.pi * SIGMA_SAMPLES**2
         kept = ((index >= 0) & (index < np.array(field.shape) - 1)).all(axis=1)
         corner, fraction = np.divmod(index[kept], 1)
-        for offset in np.ndindex(2, 2, 2):
-            share = np.where(offset, fraction, 1 - fraction).prod(axis=1) * weights[kept]
-            flat = np.ravel_multi_index(tuple((corner + offset).astype(int).T), field.shape)
-            np.add.at(field.reshape(-1), flat, share.astype(np.float32))
+        deep, across, beside = np.stack([1 - fraction.T, fraction.T], axis=1)
+        shares = deep[:, None, None] * across[:, None] * (beside * weights[kept])
+        flat, steps = (
+            np.ravel_multi_index(tuple(at), field.shape)
+            for at in (corner.T.astype(int), np.indices((2, 2, 2)))
+        )
+        np.add.at(field.reshape(-1), (flat + steps[..., None]).ravel(), shares.astype(np.float32).ravel())
 
     def strands(
         self, rng: Generator, centres: Array, axes: Array, lengths_mm: Array, decibels: Array, bend: float
