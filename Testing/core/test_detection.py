@@ -9,6 +9,7 @@ from needle_detection.choices import MAIN_KINDS
 from needle_detection.core.default import default_recipe
 from needle_detection.core.geometry import distances_to_polyline
 from needle_detection.core.pipeline import find_needles
+from needle_detection.core.preprocess.scan import prepare
 from needle_detection.core.recipe import Proposal
 from needle_detection.core.settings import Settings
 from needle_detection.evaluation.scoring import Score, score_lines
@@ -54,6 +55,15 @@ def test_tissue_alone_raises_few_alarms():
     assert Score.total(map(scored, cases)).false_alarms <= 1
 
 
+def test_lines_drawn_at_random_through_tissue_are_no_needles():
+    rng, passed = np.random.default_rng(0), 0
+    for kind in ("gel", "heart", "limb"):
+        scan = prepare(simulate(kind, 0, size=0.5, empty=True).volume, Settings())
+        for line in scan.volume.to_world(rng.uniform(-0.1, 1.1, (30, 2, 3)) * scan.volume.size):
+            passed += default_recipe().finish(scan, [line], Settings())[0].confidence > 0.1
+    assert passed <= 1
+
+
 def test_a_catheter_is_told_from_its_ring_down():
     assert Score.total(scored(simulate("echo", seed)) for seed in range(10)).found >= 8
 
@@ -93,11 +103,22 @@ def test_noise_of_any_shape_holds_no_needle(shape):
     assert find_needles(Volume(array, np.diag([0.4, 0.4, 0.4, 1])), Settings()).needles == ()
 
 
-def test_a_second_look_finds_what_the_first_missed_with_less_confidence(truth):
+def test_a_second_look_finds_what_the_first_missed(truth):
     usual = default_recipe()
     blind = replace(usual, propose=lambda *_: Proposal([]), propose_harder=usual.propose)
     first, second = (find_needles(truth.volume, Settings(), recipe).needles[0] for recipe in (usual, blind))
-    assert np.array_equal(first.points, second.points) and second.confidence < first.confidence
+    assert np.array_equal(first.points, second.points)
+
+
+@pytest.mark.parametrize(("cap", "looks"), [(1, 0), (0.7, 1)])
+def test_a_second_look_is_taken_only_in_doubt_and_keeps_the_firsts_needle(truth, cap, looks):
+    usual, taken = default_recipe(), []
+
+    def finish(*arguments):
+        return [replace(line, confidence=min(line.confidence, cap)) for line in usual.finish(*arguments)]
+
+    recipe = replace(usual, finish=finish, propose_harder=lambda *_: taken.append(1) or Proposal([]))
+    assert len(find_needles(truth.volume, Settings(), recipe).needles) == 1 and len(taken) == looks
 
 
 def test_progress_may_cancel(truth):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from .choices import METHODS
-from .core.model import Model, bundled_model, load_model, require_like
+from .core.model import Model, load_model
 from .core.recipe import Recipe
 from .errors import InputError
 
@@ -26,10 +26,9 @@ def recipe_for(method: str | None = None, model: Model | Path | str | None = Non
         )
     if method == "default":
         from .core.default import default_recipe
+        from .core.stored import usable
 
-        if model:
-            require_like(model, bundled_model(method))
-        return default_recipe(model)
+        return default_recipe(model and usable(model))
 
     from .papers.recipes import paper_recipe
 

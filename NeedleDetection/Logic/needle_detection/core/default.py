@@ -7,7 +7,7 @@ import numpy as np
 
 from .classify.perceptron import log_odds, probability
 from .features.ridges import strongest
-from .features.voxels import GRID_UNITS, VoxelFeatures, describe_voxels
+from .features.voxels import GRID_UNITS, USUAL_GRID_VOXELS, VoxelFeatures, describe_voxels
 from .fit.ransac import ransac_lines
 from .geometry import Array
 from .model import Model, bundled_model
@@ -19,14 +19,14 @@ from .result import Candidates
 from .settings import Settings
 from .volume import Volume
 
-FEATURE_SETTINGS = {"voxel_features": 1, "tubes": 1}
-"""Versions of what the model's parts take as input. Raise one when its meaning changes."""
+FEATURE_SETTINGS = {"voxel_features": 1, "tubes": 2}
+"""Versions of what the model's parts take as input. A change needs a migration in `stored.py`."""
 VOTE_OFFSET = 3.0
 """Added to the log-odds, so that a long row of faint voxels can outvote a short bright fibre."""
-FIBRE_FAVOUR = 0.8
-"""Keeps one muscle's fascicles from taking every place on the list, unless many needles are wanted."""
 CANDIDATE_PROBABILITY = 0.5
 HINT_REACH_UNITS = 25
+MOST_GROWTH = 2.5
+"""RANSAC's time and memory grow with its square."""
 
 
 @dataclass(frozen=True)
@@ -34,12 +34,15 @@ class Effort:
     grid_units: float
     voters: int
     """The best voxels, which vote in RANSAC; more for each further needle."""
+    trials: int
     rival_lines: int
     """Rough lines proposed beyond those for the wanted needles."""
+    fibre_favour: float
+    """Keeps one muscle's fascicles from taking every place on the list, unless many needles are wanted."""
 
 
-QUICK = Effort(GRID_UNITS, voters=800, rival_lines=16)
-THOROUGH = Effort(1.3, voters=1200, rival_lines=28)
+QUICK = Effort(GRID_UNITS, voters=800, trials=500, rival_lines=16, fibre_favour=0.8)
+THOROUGH = Effort(1.3, voters=1200, trials=900, rival_lines=42, fibre_favour=0.65)
 """A finer grid keeps more of a thin, faint echo."""
 
 
@@ -55,19 +58,22 @@ def propose_lines(scan: Scan, settings: Settings, model: Model, effort: Effort =
     scores, points = log_odds(voxels.features, model.part("voxels")), voxels.points
     if settings.region is not None:
         scores[~settings.region.contains(points)] = -np.inf
-    voters = strongest(scores, effort.voters + 50 * (settings.count - 1))
+    # More tissue brings more rivals, for each voxel's vote and for each place on the list.
+    usual_volumes = voxels.grid.array.size * (effort.grid_units / GRID_UNITS) ** 3 / USUAL_GRID_VOXELS
+    growth = float(np.clip(np.sqrt(usual_volumes), 1, MOST_GROWTH))
+    voters = strongest(scores, int(growth * effort.voters) + 50 * (settings.count - 1))
     voters = voters[np.isfinite(scores[voters])]
     voxel_mm = voxels.grid.spacing_mm.mean()
     lines = ransac_lines(
         points[voters],
         tolerance_mm=1.25 * voxel_mm,
-        count=effort.rival_lines + int(1.5 * settings.count),
+        count=int(growth * effort.rival_lines + 1.5 * settings.count),
         rng=np.random.default_rng(0),
-        trials=300 + 15 * settings.count,
+        trials=int(growth * effort.trials) + 15 * settings.count,
         weights=np.logaddexp(0, scores[voters] + VOTE_OFFSET) + 1e-6,
         directions=voxels.directions[voters],
         longest_gap_mm=8 * voxel_mm,
-        parallel_favour=FIBRE_FAVOUR ** (1 / settings.count**2),
+        parallel_favour=effort.fibre_favour ** (1 / settings.count**2),
     )
     return Proposal(lines, _candidates(voxels, probability(scores)))
 

@@ -1,5 +1,6 @@
 """Vectors, affine maps and polylines. Points are rows, in millimetres."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -35,7 +36,10 @@ def angle_degrees(first: Array, second: Array) -> float:
 
 def squared_distances(rows: Array, columns: Array) -> Array:
     """Between every point of one set and every point of another, as one matrix product."""
-    return (rows * rows).sum(axis=1)[:, None] + (columns * columns).sum(axis=1) - 2 * rows @ columns.T
+    squares = -2 * rows @ columns.T
+    squares += (rows * rows).sum(axis=1)[:, None]
+    squares += (columns * columns).sum(axis=1)
+    return squares
 
 
 def arc_lengths(polyline: Array) -> Array:
@@ -49,6 +53,11 @@ def points_along(polyline: Array, distances: ArrayLike) -> Array:
     knots, directions = _pieces(polyline)
     piece = np.searchsorted(knots[1:-1], distances)
     return polyline[piece] + (distances - knots[piece])[..., None] * directions[piece]
+
+
+def resampled(polyline: Array, count: int) -> Array:
+    """`count` points from end to end, with as many on each piece of the polyline as on any other."""
+    return _resampling(len(polyline), count) @ polyline
 
 
 def nearest_on_polyline(polyline: Array, points: Array, *, extended: bool = False) -> tuple[Array, Array]:
@@ -70,6 +79,11 @@ def nearest_on_polyline(polyline: Array, points: Array, *, extended: bool = Fals
 def distances_to_polyline(polyline: Array, points: Array, *, extended: bool = False) -> Array:
     """Each point's distance from the polyline."""
     return np.linalg.norm(points - nearest_on_polyline(polyline, points, extended=extended)[0], axis=1)
+
+
+@cache
+def _resampling(old: int, new: int) -> Array:
+    return np.maximum(1 - np.abs(np.linspace(0, old - 1, new)[:, None] - np.arange(old)), 0)
 
 
 def _pieces(polyline: Array) -> tuple[Array, Array]:

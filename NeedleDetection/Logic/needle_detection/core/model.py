@@ -73,15 +73,6 @@ def bundled_model(method: str) -> Model:
     return load_model(BUNDLED_FOLDER / f"{method}.npz")
 
 
-def require_like(model: Model, reference: Model) -> None:
-    """Refuses a model that cannot take the place of `reference`."""
-    if model.feature_settings != reference.feature_settings:
-        raise InputError(f"The model was trained on other features than this version computes. {RETRAIN}")
-    for name, array in reference.arrays.items():
-        if name not in model.arrays or model.arrays[name].shape != array.shape:
-            raise InputError(f"The model's array {name!r} is missing or has the wrong size. {RETRAIN}")
-
-
 def _parse(content: bytes, path: Path) -> Model:
     too_large = InputError(f"{path} holds more than {MAX_BYTES >> 20} MB, so it is no model. Check its path.")
     if len(content) > MAX_BYTES:

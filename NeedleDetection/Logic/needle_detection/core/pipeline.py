@@ -3,11 +3,12 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from .default import default_recipe
-from .geometry import Array, distances_to_polyline, points_along
+from .geometry import Array, distances_to_polyline, resampled
 from .preprocess.scan import prepare
 from .recipe import Recipe, Scan
 from .refine.distinct import distinct
@@ -18,10 +19,12 @@ from .volume import Volume
 LEAST_CONFIDENCE = 0.5
 LEAST_HINTED_CONFIDENCE = 0.1
 """A hint is the user's word that a needle is there."""
-SECOND_LOOK_ODDS = 0.15
-"""Once a search has found nothing, the odds that the volume holds a needle are this much lower."""
+CONCLUSIVE_CONFIDENCE = 0.9
+"""Unless the first look finds a line this sure, a second is taken."""
 BORDER_UNITS = 1.5
 """A line that runs this near to one face of the array is half unseen, and may be any sheet's edge."""
+LEAST_SEEN = 1 / 3
+"""The share of a line that must lie on some echo, whatever a model makes of a black volume."""
 HINT_RADIUS_MM = 3.0
 ALTERNATIVES = 5
 
@@ -51,20 +54,18 @@ def search(
     proposal = recipe.propose(scan, settings)
     progress(0.5)
     result = choose(recipe.finish(scan, [*known_lines, *proposal.lines], settings), scan, settings)
-    if not result.needles and recipe.propose_harder:
+    if recipe.propose_harder and all(needle.confidence < CONCLUSIVE_CONFIDENCE for needle in result.needles):
         progress(0.7)
         proposal = recipe.propose_harder(scan, settings)
-        late = map(_doubted, recipe.finish(scan, proposal.lines, settings))
-        result = choose([*result.alternatives, *late], scan, settings)
+        late = recipe.finish(scan, proposal.lines, settings)
+        result = choose([*result.needles, *result.alternatives, *late], scan, settings)
     progress(1.0)
     return replace(result, candidates=proposal.candidates)
 
 
 def choose(lines: list[Needle], scan: Scan, settings: Settings) -> Result:
     """Sorts finished lines into needles and next-best alternatives."""
-    lines = sorted(
-        (line for line in lines if _wanted(line, scan, settings)), key=lambda line: -line.confidence
-    )
+    lines = sorted(compress(lines, _wanted(lines, scan, settings)), key=lambda line: -line.confidence)
     # Two shafts cannot be closer than their diameter; an echo that is, is a reverberation.
     apart_mm = max(1.2 * settings.diameter_mm, 4 * scan.unit_mm)
     lines = [lines[n] for n in distinct([line.points for line in lines], apart_mm)]
@@ -73,19 +74,16 @@ def choose(lines: list[Needle], scan: Scan, settings: Settings) -> Result:
     return Result(needles=tuple(lines[:found]), alternatives=tuple(lines[found : found + ALTERNATIVES]))
 
 
-def _doubted(line: Needle) -> Needle:
-    odds = line.confidence * SECOND_LOOK_ODDS
-    return replace(line, confidence=odds / (odds + 1 - line.confidence))
-
-
-def _wanted(line: Needle, scan: Scan, settings: Settings) -> bool:
-    points, volume = points_along(line.points, np.linspace(0, line.length_mm, 50)), scan.volume
+def _wanted(lines: list[Needle], scan: Scan, settings: Settings) -> Array:
+    points, volume = np.reshape([resampled(line.points, 50) for line in lines], (-1, 50, 3)), scan.volume
     ijk = volume.to_ijk(points)
-    to_faces_mm = np.hstack([ijk + 0.5, volume.size - 0.5 - ijk]) * np.tile(volume.spacing_mm, 2)
-    if (to_faces_mm < BORDER_UNITS * scan.unit_mm).mean(axis=0).max() > 0.8:
-        return False
-    if settings.region is not None and not settings.region.contains(points).any():
-        return False
-    if settings.hint is None:
-        return True
-    return distances_to_polyline(line.points, settings.hint[None])[0] <= max(HINT_RADIUS_MM, 6 * scan.unit_mm)
+    to_faces_mm = np.dstack([ijk + 0.5, volume.size - 0.5 - ijk]) * np.tile(volume.spacing_mm, 2)
+    wanted = (to_faces_mm < BORDER_UNITS * scan.unit_mm).mean(axis=1).max(axis=1) <= 0.8
+    i, j, k = np.rint(ijk).astype(int).clip(0, volume.size - 1).transpose(2, 0, 1)
+    wanted &= (volume.array[k, j, i] > 0).mean(axis=1) >= LEAST_SEEN
+    if settings.region is not None:
+        wanted &= settings.region.contains(points).any(axis=1)
+    if settings.hint is not None:
+        distances = [distances_to_polyline(line.points, settings.hint[None])[0] for line in lines]
+        wanted &= np.array(distances) <= max(HINT_RADIUS_MM, 6 * scan.unit_mm)
+    return wanted

@@ -37,4 +37,4 @@ class Recipe:
     finish: Callable[[Scan, Sequence[Array], Settings], list[Needle]]
     """Refines rough lines, finds their tips and gives each a confidence."""
     propose_harder: Callable[[Scan, Settings], Proposal] | None = None
-    """A slower second look, for when the first finds nothing."""
+    """A slower second look, for when the first finds nothing for sure."""

@@ -11,56 +11,96 @@ from typing import Any
 import numpy as np
 from joblib import Parallel, delayed
 
-from ..core.default import FEATURE_SETTINGS, propose_lines
+from ..core.default import FEATURE_SETTINGS, QUICK, THOROUGH, Effort, propose_lines
 from ..core.model import BUNDLED_FOLDER, Model
 from ..core.preprocess.scan import prepare
 from ..core.recipe import Scan
-from ..core.refine.finish import rounds
+from ..core.refine.finish import settle
 from ..core.settings import Settings
 from ..files.models import save_model
 from ..simulation import Simulation
 from .confidence import fit_line_score, line_examples, reader_score
-from .syllabus import lesson
-from .tubes import TubeExample, disturbed, misjudged, tube_examples
+from .syllabus import drill, lesson
+from .tubes import TubeExample, disturbed, misjudged, stray, tube_examples
 from .voxels import Examples, fit_voxel_classifier, voxel_examples
 
-DISTURBED_LINES = 6
-"""For each volume with a needle."""
+MOST_NEEDLES, ROUGH_LINES, WRONG_LINES, STRAY_LINES = 5, 3, 4, 2
+"""What the reader is shown of one volume."""
+
+
+@dataclass(frozen=True)
+class Term:
+    """So many volumes are searched with the reader as it is, which then trains on what it was given."""
+
+    lessons: int
+    drills: int
+    epochs: int
+    rate: float = 2.5e-3
 
 
 @dataclass(frozen=True)
 class Course:
-    """How many simulated volumes each step takes, and for how long the reader trains on them."""
+    """How many simulated volumes each step takes."""
 
-    voxels: int = 1500
-    reader: tuple[tuple[int, int], ...] = ((2200, 4), (4600, 8), (6800, 6))
-    """(volumes, epochs) for each term. After the first, the reader's own mistakes are among the examples."""
-    calibration: int = 800
+    voxels: int = 2000
+    reader: tuple[Term, ...] = (
+        Term(1500, 1000, 3),
+        Term(6000, 6000, 5),
+        Term(6000, 6000, 10),
+        Term(2400, 1600, 2, 7e-4),
+    )
+    calibration: int = 1600
     lesson: Callable[[int], Simulation] = lesson
+    drill: Callable[[int], Simulation] = drill
 
 
 def train_default(course: Course, report: Callable[[str], None] = print) -> Model:
-    from .reader import SUMMARY_WIDTH, fit_reader, fresh_weights
-
-    def harvest(collect: Callable[..., Any], numbers: Iterable[int]) -> list[Any]:
-        return Parallel(n_jobs=-1)(delayed(_visit)(course.lesson, number, collect) for number in numbers)
-
-    rng = np.random.default_rng(0)
-    report(f"Voxel classifier: {course.voxels} volumes")
-    voxels = fit_voxel_classifier(harvest(_voxels, range(course.voxels)))
-    model = Model("default", FEATURE_SETTINGS, {}).with_part("voxels", voxels)
-    model = model.with_part("score", reader_score(SUMMARY_WIDTH))
-    weights = fresh_weights(rng)
+    model = with_voxel_classifier(course, report)
     examples: list[TubeExample] = []
-    for term, (volumes, epochs) in enumerate(course.reader):
-        report(f"Reader, term {term + 1}: {volumes} volumes")
-        examples = [*examples[::2], *chain(*harvest(partial(_tubes, model=model, term=term), range(volumes)))]
-        weights = fit_reader(examples, weights, epochs, rng, report)
-        model = model.with_part("reader", weights)
+    for term in range(len(course.reader)):
+        model, examples = after_term(model, examples, course, term, report)
+    return calibrated(model, course, report)
+
+
+def with_voxel_classifier(course: Course, report: Callable[[str], None]) -> Model:
+    """A model whose other parts have learnt nothing yet."""
+    from .reader import SUMMARY_WIDTH, fresh_weights
+
+    report(f"Voxel classifier: {course.voxels} volumes")
+    voxels = fit_voxel_classifier(_harvest(course.lesson, range(course.voxels), _voxels))
+    model = Model("default", FEATURE_SETTINGS, {}).with_part("voxels", voxels)
+    model = model.with_part("reader", fresh_weights(np.random.default_rng(0)))
+    return model.with_part("score", reader_score(SUMMARY_WIDTH))
+
+
+def after_term(
+    model: Model, earlier: list[TubeExample], course: Course, number: int, report: Callable[[str], None]
+) -> tuple[Model, list[TubeExample]]:
+    """The model with a better reader, and the examples that taught it: new ones, and half of the earlier."""
+    from .reader import fit_reader
+
+    term, collect = course.reader[number], partial(_tubes, model=model, term=number)
+    report(f"Reader, term {number + 1}: {term.lessons + term.drills} volumes")
+    examples = earlier[::2]
+    for source, count in ((course.lesson, term.lessons), (course.drill, term.drills)):
+        examples += chain(*_harvest(source, range(count), collect))
+    weights = fit_reader(
+        examples, model.part("reader"), term.epochs, np.random.default_rng(number), report, term.rate
+    )
+    return model.with_part("reader", weights), examples
+
+
+def calibrated(model: Model, course: Course, report: Callable[[str], None]) -> Model:
     report(f"Confidence: {course.calibration} volumes that nothing has learnt from")
-    unseen = max(course.voxels, *(volumes for volumes, _ in course.reader))
-    lines = harvest(partial(_lines, model=model), range(unseen, unseen + course.calibration))
-    return model.with_part("score", fit_line_score(lines, model, freedom=0.0))
+    unseen = max(course.voxels, *(term.lessons for term in course.reader))
+    lines = _harvest(course.lesson, range(unseen, unseen + course.calibration), partial(_lines, model=model))
+    return model.with_part("score", fit_line_score(lines, model))
+
+
+def _harvest(
+    source: Callable[[int], Simulation], numbers: Iterable[int], collect: Callable[..., Any]
+) -> list[Any]:
+    return Parallel(n_jobs=-1)(delayed(_visit)(source, number, collect) for number in numbers)
 
 
 def _visit(lesson: Callable[[int], Simulation], number: int, collect: Callable[..., Any]) -> Any:
@@ -71,37 +111,39 @@ def _visit(lesson: Callable[[int], Simulation], number: int, collect: Callable[.
     return collect(prepare(truth.volume, settings), truth, settings, number)
 
 
-def _voxels(scan: Scan, truth: Simulation, settings: Settings, _: int) -> Examples:
-    return voxel_examples(scan, truth.needles, settings)
+def _voxels(scan: Scan, truth: Simulation, settings: Settings, number: int) -> Examples:
+    return voxel_examples(scan, truth.needles, settings, _effort(number))
 
 
 def _lines(scan: Scan, truth: Simulation, settings: Settings, number: int, model: Model) -> Examples:
     # A runner-up is what a volume without the needle would offer; this many make a third of the examples so.
-    return line_examples(scan, truth.needles, settings, model, spare=number % 2)
+    return line_examples(scan, truth.needles, settings, model, number % 2, _effort(number // 2))
 
 
 def _tubes(
     scan: Scan, truth: Simulation, settings: Settings, number: int, model: Model, term: int
 ) -> list[TubeExample]:
     rng = np.random.default_rng([2, number, term])
-    lines = list(propose_lines(scan, settings, model).lines)
+    proposed = propose_lines(scan, settings, model, _effort(number + term)).lines
+    needles = [truth.needles[n] for n in rng.permutation(len(truth.needles))[:MOST_NEEDLES]]
+    lines = [disturbed(needle, scan.unit_mm, rng) for needle in needles]
+    lines += [proposed[n] for n in rng.permutation(min(len(proposed), settings.count + 12))[:ROUGH_LINES]]
+    strays = [stray(scan, needles, rng) for _ in range(4 * STRAY_LINES)]
+    lines += strays[:STRAY_LINES]
     if term:
-        history = list(rounds(scan, lines, settings, model))
-        # The lines that the reader itself settles on include its most convincing mistakes.
-        lines = lines[: settings.count + 4] + [
-            reading.line
-            for readings in history[:1] + history[-1:]
-            for reading in readings[: settings.count + 4]
-        ]
-        lines = [lines[n] for n in rng.permutation(len(lines))[:22]]
-    if truth.needles:
-        chosen = rng.integers(len(truth.needles), size=DISTURBED_LINES)
-        lines += [disturbed(truth.needles[n], scan.unit_mm, rng) for n in chosen]
+        # The lines that the reader settles on are those that decide, and its most convincing mistakes.
+        settled = [reading.line for reading in settle(scan, proposed, settings, model)]
+        lines += settled[: settings.count + WRONG_LINES][-MOST_NEEDLES - WRONG_LINES :]
+        lines += [reading.line for reading in settle(scan, strays, settings, model)[:STRAY_LINES]]
     return [
         example
-        for share in range(3)
-        for example in tube_examples(misjudged(scan, rng), lines[share::3], truth, settings.diameter_mm)
+        for share in range(2)
+        for example in tube_examples(misjudged(scan, rng), lines[share::2], truth, settings.diameter_mm)
     ]
+
+
+def _effort(number: int) -> Effort:
+    return (QUICK, THOROUGH)[number % 2]
 
 
 def main() -> None:

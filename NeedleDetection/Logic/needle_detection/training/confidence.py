@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..core.default import propose_lines
+from ..core.default import QUICK, Effort, propose_lines
 from ..core.geometry import Array
 from ..core.model import Model
 from ..core.recipe import Scan
@@ -17,10 +17,15 @@ FIBRES_FREEDOM = 2.0
 
 
 def line_examples(
-    scan: Scan, truths: Sequence[Array], settings: Settings, model: Model, spare: int = SPARE_LINES
+    scan: Scan,
+    truths: Sequence[Array],
+    settings: Settings,
+    model: Model,
+    spare: int = SPARE_LINES,
+    effort: Effort = QUICK,
 ) -> Examples:
     """The features of the best `count` lines and `spare` more, and which of them count as found."""
-    readings = settle(scan, propose_lines(scan, settings, model).lines, settings, model)
+    readings = settle(scan, propose_lines(scan, settings, model, effort).lines, settings, model)
     if not readings:
         return Examples(np.empty((0, len(model.part("score")["weights0"])), np.float32), np.empty(0, bool))
     contenders = readings[: settings.count + spare]

@@ -2,9 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import repeat
 
 import numpy as np
 import torch
+from joblib import cpu_count
 from numpy.random import Generator
 from torch import Tensor
 from torch.nn import functional
@@ -12,28 +15,25 @@ from torch.nn import functional
 from ..core.geometry import Array
 from ..core.refine import reader
 from ..core.refine.tubes import CONTEXT, SECTION
+from .optimiser import Soap
 from .tubes import GREY_RANGE, TubeExample
 
-SECTION_WIDTH, WIDTH, SUMMARY_WIDTH = 112, 56, 48
+SECTION_WIDTH, WIDTH, SUMMARY_WIDTH = 144, 80, 48
 STATIONS_PER_BATCH = 1400
-BATCHES_PER_STEP = 3
-"""A batch holds tubes of one length; a step should see several."""
+BATCHES_PER_STEP = 4
+"""A batch holds tubes of one length; a step should see several. Each has a thread."""
+LOSS_WEIGHTS = {"score": 3.0, "ends": 0.8, "presence": 1.0, "offset": 0.8, "verdicts": 1.0}
+WARM_UP, COOL_DOWN = 0.03, 0.7
+"""The shares of a fit in which the learning rate rises from zero, and falls to it."""
 
 
 def fresh_weights(rng: Generator) -> dict[str, Array]:
     """An untrained `reader` part of a model."""
-    shapes = {
-        "section": (len(SECTION), SECTION_WIDTH), "station": (SECTION_WIDTH, WIDTH), "stations": (WIDTH, 6),
-        "whole_mean": (WIDTH, WIDTH), "summary_mean": (WIDTH, SUMMARY_WIDTH), "lines": (SUMMARY_WIDTH, 4),
-        **{f"along{layer}": (3 * WIDTH, WIDTH) for layer in range(len(reader.DILATIONS))},
-    }  # fmt: skip
-    arrays = {f"{name}_bias": np.zeros(shape[1]) for name, shape in shapes.items()}
-    shapes |= {"context": (len(CONTEXT), SECTION_WIDTH), "level": (1, SECTION_WIDTH)}
-    shapes |= {"whole_max": (WIDTH, WIDTH), "summary_max": (WIDTH, SUMMARY_WIDTH)}
-    gains = {"section": 3.0, "station": 1.4, "level": 0.2}
-    for name, shape in shapes.items():
-        arrays[name] = rng.normal(0, gains.get(name, 0.5) / np.sqrt(shape[0]), shape)
-    return {name: array.astype(np.float32) for name, array in arrays.items()}
+    gains = {"section": 1.0, "contrast": 1.0, "station": 1.4, "level": 0.1, "tissue": 0.1, "grain": 0.1}
+    return {
+        name: rng.normal(0, (len(shape) > 1) * gains.get(name, 0.5) / shape[0] ** 0.5, shape).astype("f4")
+        for name, shape in reader.weight_shapes(SECTION_WIDTH, WIDTH, SUMMARY_WIDTH).items()
+    }
 
 
 def fit_reader(
@@ -42,30 +42,34 @@ def fit_reader(
     epochs: int,
     rng: Generator,
     report: Callable[[str], None],
-    rate: float = 3e-3,
+    rate: float,
 ) -> dict[str, Array]:
     weights = {name: torch.tensor(array, requires_grad=True) for name, array in start.items()}
-    plans = [list(_batches(examples, rng)) for _ in range(epochs)]
-    optimiser = torch.optim.AdamW(weights.values(), weight_decay=0.05, betas=(0.9, 0.98), fused=True)
-    steps = sum(len(plan) // BATCHES_PER_STEP + 1 for plan in plans)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, rate, steps + 20, pct_start=0.1, cycle_momentum=False
-    )
-    for epoch, plan in enumerate(plans):
-        totals = torch.zeros(5)
-        for step, batch in enumerate(rng.permutation(len(plan))):
-            greys, context, stations, line = _augmented(plan[batch], rng)
-            per_station, verdicts, _ = reader.read(greys, context, weights, Stacked())
-            losses = _losses(per_station, verdicts, stations, line)
-            (losses @ torch.tensor([3, 0.5, 1, 1, 1]) / 64).backward()
-            totals += losses.detach()
-            if step % BATCHES_PER_STEP == 0:
-                torch.nn.utils.clip_grad_norm_(weights.values(), 3)
-                optimiser.step()
-                optimiser.zero_grad()
-                schedule.step()
-        parts = ", ".join(f"{loss:.4f}" for loss in totals / len(examples))
-        report(f"Epoch {epoch + 1} of {epochs}; losses of score, ends, presence, offset, verdicts: {parts}")
+    optimisers = [Soap(weight) for weight in weights.values()]
+
+    def gradients(batch: list[TubeExample], luck: Generator) -> tuple[Tensor, ...]:
+        """Of every weight, followed by the losses."""
+        greys, seen, context, stations, line = _augmented(batch, luck)
+        per_station, verdicts, _ = reader.read(greys, seen, context, weights, Stacked())
+        losses = _losses(per_station, verdicts, stations, line)
+        total = losses @ torch.tensor(list(LOSS_WEIGHTS.values())) / 64
+        return *torch.autograd.grad(total, list(weights.values())), losses.detach()
+
+    # The matrices are too small to share out among cores, but whole batches are not.
+    threads = min(BATCHES_PER_STEP, cpu_count())
+    with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+        for epoch in range(epochs):
+            batches, totals = list(_batches(examples, rng)), torch.zeros(len(LOSS_WEIGHTS))
+            steps = np.array_split(rng.permutation(len(batches)), -(-len(batches) // BATCHES_PER_STEP))
+            for number, step in enumerate(steps):
+                parts = pool.map(gradients, [batches[n] for n in step], rng.spawn(len(step)))
+                *summed, losses = (torch.stack(part).sum(dim=0) for part in zip(*parts, strict=True))
+                totals += losses
+                done = (epoch + (number + 0.5) / len(steps)) / epochs
+                now = rate * min(done / WARM_UP, 1, (1 - done) / COOL_DOWN)
+                list(pool.map(Soap.step, optimisers, summed, repeat(now)))
+            means = ", ".join(f"{loss:.4f}" for loss in totals / len(examples))
+            report(f"Epoch {epoch + 1} of {epochs}; losses of {', '.join(LOSS_WEIGHTS)}: {means}")
     return {name: weight.detach().numpy() for name, weight in weights.items()}
 
 
@@ -74,6 +78,9 @@ class Stacked:
 
     def beside(self, values: Tensor, dilation: int) -> Tensor:
         return torch.cat([self._shifted(values, dilation), values, self._shifted(values, -dilation)], dim=2)
+
+    def positive(self, values: Tensor) -> Tensor:
+        return values.relu()
 
     def mean(self, values: Tensor) -> Tensor:
         return values.mean(dim=1)
@@ -125,8 +132,10 @@ def _augmented(batch: list[TubeExample], rng: Generator) -> tuple[Tensor, ...]:
     line[upside_down, 5] = 1 - line[upside_down, 5]
     gamma, gain = np.exp(rng.normal(0, 0.15, (2, len(batch), 1))).astype(np.float32)
     curves = np.where(_LEVELS > 0, gain * np.abs(_LEVELS) ** gamma, _LEVELS)
+    curves[:, 0] = [example.blank_grey for example in batch]
     greys = curves.take(packed + 256 * np.arange(len(batch))[:, None, None])
-    return tuple(torch.from_numpy(array) for array in (greys, context, stations, line))
+    seen = (packed > 0).astype(np.float32)
+    return tuple(torch.from_numpy(array) for array in (greys, seen, context, stations, line))
 
 
 def _losses(per_station: Tensor, verdicts: Tensor, stations: Tensor, line: Tensor) -> Tensor:

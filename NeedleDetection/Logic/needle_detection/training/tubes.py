@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from ..core.geometry import Array, arc_lengths, nearest_on_polyline, points_along, unit
+from ..core.geometry import Array, arc_lengths, nearest_on_polyline, perpendicular, points_along, unit
 from ..core.probe import Probe
 from ..core.recipe import Scan
 from ..core.refine.tubes import MARGIN_STATIONS, SECTION, STEP_UNITS, straighten
@@ -18,12 +18,13 @@ LEAST_CONTRAST = 0.8
 """Calling a fainter line a needle would teach the reader to see needles in plain speckle."""
 LONGEST_STATIONS = 176
 GREY_RANGE = (-0.1, 5.0)
-"""Stored in a byte, on a square-root scale."""
+"""Stored in a byte, on a square-root scale. Byte 0 is a sample with no echo."""
 
 
 @dataclass(frozen=True, eq=False)
 class TubeExample:
     greys: Array
+    blank_grey: float
     context: Array
     stations: Array
     """(stations, 3): whether the needle is there, and its offset in units."""
@@ -43,6 +44,20 @@ def disturbed(truth: Array, unit_mm: float, rng: Generator) -> Array:
     return line + shift + 0.8 * t * tilt + 0.5 * (1 - t * t) * bow
 
 
+def stray(scan: Scan, needles: Sequence[Array], rng: Generator) -> Array:
+    """A line on nothing in particular, as a tracker has once its needle is gone.
+
+    Every proposed line lies on some echo. Shown only those, the reader takes a bare line for a faint needle.
+    """
+    direction = unit(rng.normal(size=3))
+    if needles and rng.random() < 0.5:
+        needle = needles[int(rng.integers(len(needles)))]
+        aside = perpendicular(unit(needle[-1] - needle[0]), direction)
+        return disturbed(needle, scan.unit_mm, rng) + aside * rng.uniform(10, 40) * scan.unit_mm
+    centre = scan.volume.to_world(rng.random(3) * scan.volume.size)
+    return centre + np.outer([-1, 1], direction) * rng.uniform(8, 50) * scan.unit_mm
+
+
 def misjudged(scan: Scan, rng: Generator) -> Scan:
     """The scan, now and then with the wrong beam or scale that a real recording may be given."""
     scan = replace(scan, unit_mm=scan.unit_mm * float(np.exp(rng.normal(0, 0.1))))
@@ -60,16 +75,17 @@ def tube_examples(
     if not lines:
         return []
     tubes, examples = straighten(scan, lines, diameter_mm), []
-    packed = np.rint(255 * np.sqrt(((tubes.greys - GREY_RANGE[0]) / np.ptp(GREY_RANGE)).clip(0, 1))).astype(
-        np.uint8
-    )
+    shares = np.sqrt(((tubes.greys - GREY_RANGE[0]) / np.ptp(GREY_RANGE)).clip(0, 1))
+    packed = (np.rint(255 * shares).clip(1) * tubes.seen).astype(np.uint8)
+    blank_grey = max(-scan.dark / (scan.bright - scan.dark), GREY_RANGE[0])
     for n in range(len(lines)):
         own = tubes.stations(n)
         if own.stop - own.start <= LONGEST_STATIONS:
             stations, line = _targets(tubes.centres[own], tubes.across[own], truth, scan.unit_mm)
             if line[0] == 1 and _contrast(tubes.greys[own], stations) < LEAST_CONTRAST:
                 line[0] = np.nan
-            examples.append(TubeExample(packed[own].copy(), tubes.context[own].astype("f2"), stations, line))
+            context = tubes.context[own].astype(np.float16)
+            examples.append(TubeExample(packed[own].copy(), blank_grey, context, stations, line))
     return examples
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.classify.perceptron import last_hidden
-from ..core.default import searched_part
+from ..core.default import QUICK, Effort, searched_part
 from ..core.features.voxels import describe_voxels
 from ..core.geometry import Array, distances_to_polyline
 from ..core.model import Model
@@ -31,9 +31,11 @@ class Examples:
         return cls(np.concatenate([p.features for p in parts]), np.concatenate([p.labels for p in parts]))
 
 
-def voxel_examples(scan: Scan, truths: Sequence[Array], settings: Settings, others: int = 400) -> Examples:
+def voxel_examples(
+    scan: Scan, truths: Sequence[Array], settings: Settings, effort: Effort = QUICK, others: int = 400
+) -> Examples:
     """The described voxels that lie on a true line, and about `others` of those that lie well away."""
-    voxels = describe_voxels(scan, searched_part(scan, settings), settings.count)
+    voxels = describe_voxels(scan, searched_part(scan, settings), settings.count, effort.grid_units)
     distances = np.full(len(voxels.ijk), np.inf)
     for truth in truths:
         distances = np.minimum(

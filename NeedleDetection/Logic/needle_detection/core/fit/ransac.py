@@ -8,6 +8,8 @@ from ..geometry import Array, squared_distances, unit
 SAME_DIRECTION = 0.88
 """The cosine above which a voxel's own direction agrees with a line's: 28 degrees."""
 PARALLEL = 0.97
+AIMED = 0.94
+"""The squared cosine above which a voxel points at another: 14 degrees."""
 LEAST_INLIERS = 3
 
 
@@ -33,9 +35,9 @@ def ransac_lines(
     origin = points.mean(axis=0)
     points = (points - origin).astype(np.float32)
     weights = np.ones(len(points), np.float32) if weights is None else weights.astype(np.float32)
-    first = rng.choice(
-        len(points), trials, p=np.sqrt(weights, dtype=float) / np.sqrt(weights, dtype=float).sum()
-    )
+    # Evenly spaced draws leave no stretch of the points without a trial.
+    shares = np.sqrt(weights, dtype=float).cumsum()
+    first = np.searchsorted(shares, (np.arange(trials) + rng.random()) / trials * shares[-1])
     apart = squared_distances(points[first], points)
     if directions is None:
         second = rng.integers(len(points), size=trials)
@@ -43,16 +45,18 @@ def ransac_lines(
         directions = directions.astype(np.float32)
         second = _partners(points, directions, weights, first, apart, tolerance_mm, rng)
     axes = unit(points[second] - points[first])
-    along = axes @ points.T - (axes * points[first]).sum(axis=1, keepdims=True)
-    off_axis = (apart - along * along) / np.float32(tolerance_mm**2)
-    votes = np.maximum(1 - off_axis * off_axis, 0)
+    along = _ahead(points[first], axes, points)
+    off_axis = apart - along * along
+    trial, point = _pairs(off_axis < tolerance_mm**2)
+    votes = np.zeros((len(points), trials), np.float32)
+    votes[point, trial] = 1 - (off_axis[trial, point] / tolerance_mm**2) ** 2
     if directions is not None:
-        votes *= np.abs(axes @ directions.T) > SAME_DIRECTION
+        votes[point, trial] *= np.abs(_dots(axes[trial], directions[point])) > SAME_DIRECTION
     lines: list[Array] = []
-    favour = np.ones(trials, np.float32)
+    totals, favour = weights @ votes, np.ones(trials, np.float32)
     for _ in range(2 * count):
-        best = int((votes @ weights * favour).argmax())
-        inliers = np.flatnonzero(votes[best] * weights)
+        best = int((totals * favour).argmax())
+        inliers = np.flatnonzero(votes[:, best] * weights)
         if len(lines) == count or not len(inliers):
             break
         run = _heaviest_run(inliers, along[best], weights, longest_gap_mm)
@@ -61,7 +65,9 @@ def ransac_lines(
         favour[np.abs(axes @ axes[best]) > PARALLEL] *= parallel_favour
         # An echo is wider than the tolerance; its flanks must not come back as another line.
         start, stop = along[best, run].min(), along[best, run].max()
-        weights[(off_axis[best] < 2) & (along[best] >= start) & (along[best] <= stop)] = 0
+        claimed = (off_axis[best] < 2 * tolerance_mm**2) & (along[best] >= start) & (along[best] <= stop)
+        totals -= weights[claimed] @ votes[claimed]
+        weights[claimed] = 0
     return lines
 
 
@@ -87,11 +93,30 @@ def _partners(
     rng: Generator,
 ) -> Array:
     """For each first point, a random one that lies ahead of it, not too near, and points the same way."""
-    ahead = directions[first] @ points.T - (directions[first] * points[first]).sum(axis=1, keepdims=True)
-    back = (directions * points).sum(axis=1) - points[first] @ directions.T
-    aligned = np.minimum(ahead * ahead, back * back) > 0.94 * apart
-    spaced = (apart > (2 * tolerance_mm) ** 2) & (apart < (25 * tolerance_mm) ** 2)
-    return ((aligned & spaced) * np.sqrt(weights) * rng.random(apart.shape, dtype=np.float32)).argmax(axis=1)
+    trial, point = _pairs(_ahead(points[first], directions[first], points) ** 2 > AIMED * apart)
+    gaps, back = apart[trial, point], _dots(directions[point], points[point] - points[first[trial]])
+    fitting = (
+        (back * back > AIMED * gaps) & (gaps > (2 * tolerance_mm) ** 2) & (gaps < (25 * tolerance_mm) ** 2)
+    )
+    chances = np.zeros_like(apart)
+    chances[trial, point] = fitting * np.sqrt(weights[point]) * rng.random(len(point), dtype=np.float32)
+    return chances.argmax(axis=1)
+
+
+def _ahead(origins: Array, axes: Array, points: Array) -> Array:
+    """(axes, points): each point's coordinate along each axis."""
+    along = axes @ points.T
+    along -= _dots(axes, origins)[:, None]
+    return along
+
+
+def _dots(first: Array, second: Array) -> Array:
+    return np.einsum("ij,ij->i", first, second)
+
+
+def _pairs(mask: Array) -> tuple[Array, Array]:
+    """The rows and columns that are set: few, so that what follows is cheap. Faster than `nonzero`."""
+    return np.divmod(np.flatnonzero(mask), mask.shape[1])
 
 
 def _heaviest_run(inliers: Array, along: Array, weights: Array, longest_gap_mm: float) -> Array:

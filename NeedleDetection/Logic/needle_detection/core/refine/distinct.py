@@ -1,11 +1,10 @@
 """Tells lines apart from second findings of the same one."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
 
-from ..geometry import Array, squared_distances
+from ..geometry import Array, resampled, squared_distances
 
 POINTS_COMPARED = 5
 
@@ -15,7 +14,7 @@ def distinct(lines: Sequence[Array], apart_mm: float) -> list[int]:
     if len(lines) < 2:
         return list(range(len(lines)))
     # Every line as the same few pieces, so that all pairs are compared at once.
-    shapes = np.array([_resampling(len(line)) @ line for line in lines]) - lines[0][0]
+    shapes = np.array([resampled(line, POINTS_COMPARED) for line in lines]) - lines[0][0]
     points, starts = shapes.reshape(-1, 3), shapes[:, :-1].reshape(-1, 3)
     pieces = np.diff(shapes, axis=1).reshape(-1, 3)
     lengths = (pieces * pieces).sum(axis=1) + 1e-12
@@ -29,9 +28,3 @@ def distinct(lines: Sequence[Array], apart_mm: float) -> list[int]:
         if not twins[kept].any():
             kept.append(n)
     return kept
-
-
-@cache
-def _resampling(count: int) -> Array:
-    """The matrix that takes `count` points along a line to `POINTS_COMPARED`."""
-    return np.maximum(1 - np.abs(np.linspace(0, count - 1, POINTS_COMPARED)[:, None] - np.arange(count)), 0)

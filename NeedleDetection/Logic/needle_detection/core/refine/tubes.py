@@ -22,7 +22,7 @@ SECTION = np.array([
     for angle in np.arange(count) * 2 * np.pi / count
 ], np.float32)  # fmt: skip
 """(samples, 2) offsets: along the beam, and sideways."""
-CORE_SAMPLES = 9
+CORE_SAMPLES, OUTER_SAMPLES = 9, 48
 CONTEXT = ("blank core", "blank", "outside core", "steepness", "descent", "certain", "diameter", "coarse")
 
 
@@ -36,6 +36,8 @@ class Tubes:
     """(stations, 2, 3): the unit vectors of `SECTION`'s two coordinates."""
     greys: Array
     """(stations, samples), from 0 (dark) to 1 (bright)."""
+    seen: Array
+    """(stations, samples): 1 where the scanner gave an echo, and 0 where it gave none."""
     context: Array
     """(stations, CONTEXT)."""
 
@@ -70,7 +72,7 @@ def straighten(scan: Scan, lines: Sequence[Array], diameter_mm: float) -> Tubes:
     context[:, 5:7] = certain, np.log(diameter_mm / scan.unit_mm) - 1
     context[:, 7] = -np.log(np.linalg.norm(tangents @ to_ijk, axis=1).clip(0.05, 1.3)) / 2
     greys = np.maximum((values - np.float32(scan.dark)) / np.float32(scan.bright - scan.dark), -0.1)
-    return Tubes(starts, centres, across, greys, context)
+    return Tubes(starts, centres, across, greys, (~blank).astype(np.float32), context)
 
 
 def _stations(line: Array, step_mm: float) -> Array:
