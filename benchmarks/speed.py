@@ -71,38 +71,39 @@ def other_rows() -> Iterator[list[object]]:
 
 def in_fresh_process(voxels: Path, ijk_to_world: np.ndarray, diameter_mm: float) -> list[object]:
     volume = Volume(np.load(voxels), ijk_to_world)
-    first, *later = (timed(detect, volume, diameter_mm)[0] for _ in range(1 + REPEATS))
+    (first, result), *later = (timed(detect, volume, diameter_mm) for _ in range(1 + REPEATS))
     peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    times = [f"{1e3 * seconds:.0f}" for seconds in (first, statistics.median(later))]
-    return [f"{volume.array.size / 1e6:.0f}", *times, f"{peak_mb:.0f}"]
+    times = [f"{1e3 * seconds:.0f}" for seconds in (first, statistics.median(took for took, _ in later))]
+    return [f"{volume.array.size / 1e6:.0f}", len(result.needles), *times, f"{peak_mb:.0f}"]
 
 
 def fresh_process_rows() -> Iterator[list[object]]:
-    case = simulate("limb", FIRST_SEED)
-    # Mirror images of the same tissue make a large volume with no seams.
-    large = np.pad(
-        case.volume.array, [(0, round(1.154 * count)) for count in case.volume.array.shape], "symmetric"
-    )
+    cases = {f"limb {number + 1}": simulate("limb", FIRST_SEED + number) for number in range(3)}
+    cases["limb, no needle"] = simulate("limb", FIRST_SEED, empty=True)
     # A forked server starts small; a child of this process would inherit its peak memory.
     context = multiprocessing.get_context("forkserver")
     with TemporaryDirectory() as folder:
-        for array in (case.volume.array, large):
-            np.save(path := Path(folder, "voxels.npy"), array)
-            with context.Pool(1) as pool:
-                yield pool.apply(in_fresh_process, (path, case.volume.ijk_to_world, case.diameter_mm))
+        for name, case in cases.items():
+            small, path = case.volume.array, Path(folder, "voxels.npy")
+            # Mirror images of the same tissue make a large volume with no seams.
+            large = np.pad(small, [(0, round(1.154 * count)) for count in small.shape], "symmetric")
+            for array in (small, large):
+                np.save(path, array)
+                with context.Pool(1) as pool:
+                    arguments = path, case.volume.ijk_to_world, case.diameter_mm
+                    yield [name, *pool.apply(in_fresh_process, arguments)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=4, help="volumes of each kind")
+    parser.add_argument("--seeds", type=int, default=8, help="volumes of each kind")
     seeds = parser.parse_args().seeds
     print_table(
         ["Kind", "Million voxels", "`detect`, ms", "Baseline, ms", "Times as fast"], baseline_rows(seeds)
     )
     print_table(["Input", "Million voxels", "`detect`, ms"], other_rows())
-    print_table(
-        ["Million voxels", "First call, ms", "Later calls, ms", "Peak memory, MB"], fresh_process_rows()
-    )
+    header = ["Input", "Million voxels", "Needles", "First call, ms", "Later calls, ms", "Peak memory, MB"]
+    print_table(header, fresh_process_rows())
 
 
 if __name__ == "__main__":

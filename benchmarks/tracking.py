@@ -3,8 +3,11 @@
 import argparse
 import statistics
 from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
+from joblib import Parallel, delayed
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
@@ -21,6 +24,18 @@ from .tables import print_table, share
 
 FRAMES, ABSENT = 16, (10, 11)
 JUMP_MM, JUMP_DEGREES = 4, 20
+TIMED_INSERTIONS = 3
+
+
+@dataclass(frozen=True)
+class Insertion:
+    kind: str
+    tips_mm: list[float]
+    """For each volume with the needle; infinite where it was not found."""
+    wrong: int
+    lost: list[bool]
+    found_again: bool
+    found_after_jump: bool | None
 
 
 def tip_error_mm(result: Result, frame: Simulation) -> float:
@@ -40,47 +55,61 @@ def before_a_jump(frame: Simulation, rng: np.random.Generator) -> Volume:
     return Volume(ndimage.affine_transform(volume.array.T, ijk, order=0).T.copy(), volume.ijk_to_world)
 
 
-def rows(seeds: int) -> Iterator[list[object]]:
-    totals = np.zeros((4, 2), int)
-    for kind in MAIN_KINDS:
-        seconds, tips, gone, back, jumps = [], [], [], [], []
-        for seed in range(FIRST_SEED, FIRST_SEED + seeds):
-            frames = list(simulate_insertion(kind, seed, FRAMES, absent=ABSENT))
-            tracker = Tracker(frames[0].diameter_mm)
-            for number, frame in enumerate(frames):
-                following = tracker.state == "tracking"
-                took, result = timed(tracker.update, frame.volume)
-                if number in ABSENT:
-                    gone.append(not result.needles)
-                    continue
-                tips.append(tip_error_mm(result, frame) <= 1)
-                seconds += [took] * following
-                back += [np.isfinite(tip_error_mm(result, frame))] * (number - 1 in ABSENT)
-            tracker.reset()
-            if tracker.update(before_a_jump(frames[8], np.random.default_rng(seed))).needles:
-                jumps.append(np.isfinite(tip_error_mm(tracker.update(frames[8].volume), frames[8])))
-        update, rival = (
-            statistics.median(seconds),
-            timed(baseline, frames[0].volume, frames[0].diameter_mm)[0],
+def follow(kind: str, seed: int) -> Insertion:
+    frames = list(simulate_insertion(kind, seed, FRAMES, absent=ABSENT))
+    tracker = Tracker(frames[0].diameter_mm)
+    results = [tracker.update(frame.volume) for frame in frames]
+    tips = {n: tip_error_mm(results[n], frames[n]) for n in range(FRAMES) if n not in ABSENT}
+    tracker.reset()
+    jumped = tracker.update(before_a_jump(frames[8], np.random.default_rng(seed))).needles
+    return Insertion(
+        kind,
+        list(tips.values()),
+        sum(bool(results[n].needles) for n, tip in tips.items() if np.isinf(tip)),
+        [not results[n].needles for n in ABSENT],
+        bool(np.isfinite(tips[ABSENT[-1] + 1])),
+        bool(np.isfinite(tip_error_mm(tracker.update(frames[8].volume), frames[8]))) if jumped else None,
+    )
+
+
+def accuracy_rows(insertions: list[Insertion]) -> Iterator[list[object]]:
+    for name, kinds in ({kind: (kind,) for kind in MAIN_KINDS} | {"**all**": MAIN_KINDS}).items():
+        own = [insertion for insertion in insertions if insertion.kind in kinds]
+        tips = np.concatenate([insertion.tips_mm for insertion in own])
+        outcomes = (
+            np.isfinite(tips),
+            tips <= 1,
+            [lost for insertion in own for lost in insertion.lost],
+            [insertion.found_again for insertion in own],
+            [insertion.found_after_jump for insertion in own if insertion.found_after_jump is not None],
         )
-        counts = [(int(sum(outcomes)), len(outcomes)) for outcomes in (tips, gone, back, jumps)]
-        totals += counts
-        yield [kind, f"{1e3 * update:.1f}", f"{rival / update:.0f}", *(share(*count) for count in counts)]
-    yield ["**all**", "", "", *(share(*count) for count in totals)]
+        found, *others = (share(int(np.sum(each)), len(each)) for each in outcomes)
+        yield [name, found, sum(insertion.wrong for insertion in own), *others]
+
+
+def speed_rows() -> Iterator[list[object]]:
+    for kind in MAIN_KINDS:
+        seconds = []
+        for seed in range(FIRST_SEED, FIRST_SEED + TIMED_INSERTIONS):
+            frames = list(islice(simulate_insertion(kind, seed, FRAMES), FRAMES // 2))
+            tracker = Tracker(frames[0].diameter_mm)
+            seconds += [timed(tracker.update, frame.volume)[0] for frame in frames][1:]
+        rival = timed(baseline, frames[0].volume, frames[0].diameter_mm)[0]
+        median, mean = statistics.median(seconds), statistics.mean(seconds)
+        voxels = frames[0].volume.array.size / 1e6
+        yield [kind, f"{voxels:.1f}", f"{1e3 * median:.1f}", f"{1e3 * mean:.1f}", f"{rival / median:.0f}"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=5, help="insertions of each kind")
-    header = [
-        "Kind",
-        "Update, ms",
-        "Times the baseline",
-        "Tips within 1 mm",
-        "Lost when out",
-        "Found when back",
-    ]
-    print_table([*header, "Found after a jump"], rows(parser.parse_args().seeds))
+    parser.add_argument("--seeds", type=int, default=12, help="insertions of each kind")
+    seeds = range(FIRST_SEED, FIRST_SEED + parser.parse_args().seeds)
+    print_table(
+        ["Kind", "Million voxels", "Median update, ms", "Mean, ms", "Times the baseline"], speed_rows()
+    )
+    insertions = Parallel(n_jobs=-1)(delayed(follow)(kind, seed) for kind in MAIN_KINDS for seed in seeds)
+    header = ["Kind", "Found", "Wrong", "Tips within 1 mm", "Lost when out", "Found when back"]
+    print_table([*header, "Found after a jump"], accuracy_rows(insertions))
 
 
 if __name__ == "__main__":

@@ -59,6 +59,11 @@ class Needle:
         """The same needle with tip and entry exchanged."""
         return replace(self, points=self.points[::-1])
 
+    def weighed(self, factor: float) -> "Needle":
+        """The same line, with the odds that it is a needle multiplied by `factor`."""
+        odds = self.confidence * factor
+        return replace(self, confidence=odds / (odds + 1 - self.confidence))
+
     def transformed(self, matrix: Array) -> "Needle":
         return replace(
             self, points=transform_points(matrix, self.points), beam=unit(matrix[:3, :3] @ self.beam)
