@@ -20,7 +20,7 @@ from needle_detection.simulation.recording import reordered, thick_sliced
 from .baseline import baseline
 from .tables import print_table, share
 
-FIRST_SEED = 500_000
+FIRST_SEED = 700_000
 """Above the seeds that development looks at, and below those of training."""
 MANY = ("multi", "prostate", "wires")
 BINS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1.0001)

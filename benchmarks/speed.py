@@ -96,7 +96,7 @@ def fresh_process_rows() -> Iterator[list[object]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=8, help="volumes of each kind")
+    parser.add_argument("--seeds", type=int, default=6, help="volumes of each kind")
     seeds = parser.parse_args().seeds
     print_table(
         ["Kind", "Million voxels", "`detect`, ms", "Baseline, ms", "Times as fast"], baseline_rows(seeds)

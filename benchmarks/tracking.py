@@ -102,7 +102,7 @@ def speed_rows() -> Iterator[list[object]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=12, help="insertions of each kind")
+    parser.add_argument("--seeds", type=int, default=10, help="insertions of each kind")
     seeds = range(FIRST_SEED, FIRST_SEED + parser.parse_args().seeds)
     print_table(
         ["Kind", "Million voxels", "Median update, ms", "Mean, ms", "Times the baseline"], speed_rows()

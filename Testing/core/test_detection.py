@@ -103,11 +103,11 @@ def test_noise_of_any_shape_holds_no_needle(shape):
     assert find_needles(Volume(array, np.diag([0.4, 0.4, 0.4, 1])), Settings()).needles == ()
 
 
-def test_a_second_look_finds_what_the_first_missed(truth):
+def test_a_second_look_finds_what_the_first_missed_with_less_confidence(truth):
     usual = default_recipe()
     blind = replace(usual, propose=lambda *_: Proposal([]), propose_harder=usual.propose)
     first, second = (find_needles(truth.volume, Settings(), recipe).needles[0] for recipe in (usual, blind))
-    assert np.array_equal(first.points, second.points)
+    assert np.array_equal(first.points, second.points) and second.confidence < first.confidence
 
 
 @pytest.mark.parametrize(("cap", "looks"), [(1, 0), (0.7, 1)])

@@ -67,7 +67,7 @@ def test_a_short_course_teaches_every_part_of_a_model():
 
     reports = []
     with joblib.parallel_config(backend="sequential"):
-        model = train_default(Course(8, (Term(12, 2, 6), Term(12, 2, 1)), 10, lesson), reports.append)
+        model = train_default(Course(8, (Term(12, 2, 6), Term(12, 2, 8)), 10, lesson), reports.append)
     assert usable(model) is model
     losses = [np.array(line.split(":")[1].split(","), float) for line in reports if line.startswith("Epoch")]
     assert (losses[5] < 0.7 * losses[0]).sum() >= 3 and losses[5].sum() < 0.7 * losses[0].sum()

@@ -116,8 +116,7 @@ def _voxels(scan: Scan, truth: Simulation, settings: Settings, number: int) -> E
 
 
 def _lines(scan: Scan, truth: Simulation, settings: Settings, number: int, model: Model) -> Examples:
-    # A runner-up is what a volume without the needle would offer; this many make a third of the examples so.
-    return line_examples(scan, truth.needles, settings, model, number % 2, _effort(number // 2))
+    return line_examples(scan, truth.needles, settings, model, _effort(number))
 
 
 def _tubes(

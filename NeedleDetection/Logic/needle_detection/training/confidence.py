@@ -17,18 +17,16 @@ FIBRES_FREEDOM = 2.0
 
 
 def line_examples(
-    scan: Scan,
-    truths: Sequence[Array],
-    settings: Settings,
-    model: Model,
-    spare: int = SPARE_LINES,
-    effort: Effort = QUICK,
+    scan: Scan, truths: Sequence[Array], settings: Settings, model: Model, effort: Effort = QUICK
 ) -> Examples:
-    """The features of the best `count` lines and `spare` more, and which of them count as found."""
+    """The features of the best lines, and which of them count as found.
+
+    The runners-up are what a volume without the needle would offer.
+    """
     readings = settle(scan, propose_lines(scan, settings, model, effort).lines, settings, model)
     if not readings:
         return Examples(np.empty((0, len(model.part("score")["weights0"])), np.float32), np.empty(0, bool))
-    contenders = readings[: settings.count + spare]
+    contenders = readings[: settings.count + SPARE_LINES]
     found = [any(line_errors(truth, r.line, directed=False).found for truth in truths) for r in contenders]
     return Examples(line_features(scan, readings, settings)[: len(contenders)], np.array(found))
 

@@ -26,6 +26,9 @@ HOPELESS = -4.0
 """Log-odds below which a line is not read again."""
 SPARE_LINES = 2
 """Refined beyond the wanted count, since the first reading ranks only roughly."""
+DOUBTFUL = (-1.5, 4.0)
+SECOND_OPINIONS, NUDGE_UNITS = 6, 0.15
+"""A nudge moves the score by about 1, so between these log-odds it is a mean over several."""
 SURE = 1.4
 """Log-odds, 80%, from which the reader's word on the tip is taken."""
 
@@ -63,7 +66,11 @@ def line_features(scan: Scan, readings: Sequence[Reading], settings: Settings) -
 
 def settle(scan: Scan, lines: Sequence[Array], settings: Settings, model: Model) -> list[Reading]:
     """The last reading of each distinct line, best first."""
-    return [[], *rounds(scan, lines, settings, model)][-1]
+    readings = [[], *rounds(scan, lines, settings, model)][-1]
+    for n, reading in enumerate(readings[: settings.count + SPARE_LINES]):
+        if DOUBTFUL[0] < reading.score < DOUBTFUL[1]:
+            readings[n] = _reconsidered(scan, reading, settings, model)
+    return sorted(readings, key=lambda reading: -reading.score)
 
 
 def rounds(scan: Scan, lines: Sequence[Array], settings: Settings, model: Model) -> Iterator[list[Reading]]:
@@ -97,6 +104,17 @@ def read_lines(scan: Scan, lines: Sequence[Array], settings: Settings, model: Mo
             line, resting = moved, across < RESTING_ACROSS_UNITS and along < RESTING_ALONG_UNITS
         readings.append(Reading(line, verdicts[n], summaries[n], resting))
     return readings
+
+
+def _reconsidered(scan: Scan, reading: Reading, settings: Settings, model: Model) -> Reading:
+    """The reading with the mean score of its line, nudged and read in both directions."""
+    rng, axes = np.random.default_rng(0), unit(scan.volume.ijk_to_world[:3, :3].T) * scan.unit_mm
+    nudges = rng.normal(0, NUDGE_UNITS, (SECOND_OPINIONS, 3)) @ axes
+    lines = [reading.line[:: (-1) ** n] + nudge for n, nudge in enumerate(nudges)]
+    opinions = reader.read_tubes(straighten(scan, lines, settings.diameter_mm), model.part("reader"))[1]
+    verdicts = reading.verdicts.copy()
+    verdicts[reader.IS_NEEDLE] = opinions[:, reader.IS_NEEDLE].mean()
+    return replace(reading, verdicts=verdicts)
 
 
 def _confidences(scan: Scan, readings: Sequence[Reading], settings: Settings, model: Model) -> Array:
