@@ -95,6 +95,8 @@ def accuracy_rows(trials: list[Trial]) -> Iterator[list[object]]:
     groups = {kind: (kind,) for kind in MAIN_KINDS} | {"**these six**": MAIN_KINDS}
     for name, kinds in (groups | {kind: (kind,) for kind in KINDS if kind not in MAIN_KINDS}).items():
         own = [done for done in trials if done.kind in kinds]
+        if not own:
+            continue
         score = Score.total(done.score for done in own)
         rival = Score.total(done.others["baseline"] for done in own if "baseline" in done.others)
         tips = np.array([errors.tip_mm for errors in score.errors])
@@ -160,15 +162,20 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, default=100, help="volumes of each kind with one needle")
     parser.add_argument("--picture", type=Path, help="where to draw the reliability curve")
+    parser.add_argument("--only", choices=KINDS, help="measure just how well this kind is found")
     arguments = parser.parse_args()
     seeds = arguments.seeds
     one = partial(trial, changed=max(1, seeds // 2), compared=max(1, seeds // 8))
     plan = [(kind, n, False) for kind in KINDS for n in range(max(1, seeds // 5) if kind in MANY else seeds)]
     plan += [(kind, n, True) for kind in (*MAIN_KINDS, "echo", "spine") for n in range(max(1, seeds // 2))]
+    if arguments.only:
+        plan = [(arguments.only, n, False) for n in range(seeds)]
     trials = Parallel(n_jobs=-1)(delayed(one)(*step) for step in plan)
     filled = [done for done, (*_, empty) in zip(trials, plan, strict=True) if not empty]
     header = ["Kind", "Found", "Missed", "Wrong or extra", "Position, mm", "Angle, degrees", "Tip, mm"]
     print_table([*header, "Tips within 1.5 mm", "Baseline found"], accuracy_rows(filled))
+    if arguments.only:
+        return
     report_special_kinds(filled)
     print_table(["Change", "Found", "Wrong"], change_rows(filled))
     alarms = {

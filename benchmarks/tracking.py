@@ -4,7 +4,7 @@ import argparse
 import statistics
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import compress, islice
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -89,13 +89,16 @@ def accuracy_rows(insertions: list[Insertion]) -> Iterator[list[object]]:
 
 def speed_rows() -> Iterator[list[object]]:
     for kind in MAIN_KINDS:
-        seconds = []
+        seconds, following = [], []
         for seed in range(FIRST_SEED, FIRST_SEED + TIMED_INSERTIONS):
             frames = list(islice(simulate_insertion(kind, seed, FRAMES), FRAMES // 2))
             tracker = Tracker(frames[0].diameter_mm)
-            seconds += [timed(tracker.update, frame.volume)[0] for frame in frames][1:]
+            tracker.update(frames[0].volume)
+            for frame in frames[1:]:
+                following.append(tracker.state == "tracking")
+                seconds.append(timed(tracker.update, frame.volume)[0])
         rival = timed(baseline, frames[0].volume, frames[0].diameter_mm)[0]
-        median, mean = statistics.median(seconds), statistics.mean(seconds)
+        median, mean = statistics.median(compress(seconds, following)), statistics.mean(seconds)
         voxels = frames[0].volume.array.size / 1e6
         yield [kind, f"{voxels:.1f}", f"{1e3 * median:.1f}", f"{1e3 * mean:.1f}", f"{rival / median:.0f}"]
 
@@ -105,7 +108,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=10, help="insertions of each kind")
     seeds = range(FIRST_SEED, FIRST_SEED + parser.parse_args().seeds)
     print_table(
-        ["Kind", "Million voxels", "Median update, ms", "Mean, ms", "Times the baseline"], speed_rows()
+        ["Kind", "Million voxels", "Update, ms", "Mean with searches, ms", "Times the baseline"], speed_rows()
     )
     insertions = Parallel(n_jobs=-1)(delayed(follow)(kind, seed) for kind in MAIN_KINDS for seed in seeds)
     header = ["Kind", "Found", "Wrong", "Tips within 1 mm", "Lost when out", "Found when back"]
