@@ -6,6 +6,7 @@ from needle_detection.core.geometry import angle_degrees
 from needle_detection.core.preprocess.greys import as_greys
 from needle_detection.core.preprocess.scan import prepare
 from needle_detection.core.settings import Settings
+from needle_detection.simulation.processing import zoomed
 from needle_detection.simulation.recording import annotated, reordered
 
 
@@ -70,3 +71,9 @@ def test_skipped_frames_are_filled_from_their_neighbours(truth, axis):
     filled = prepare(Volume(array, truth.volume.ijk_to_world), Settings()).volume.array
     assert np.abs(filled.astype(int) - truth.volume.array)[array == 0].mean() < 30
     assert np.array_equal(filled[array > 0], array[array > 0])
+
+
+def test_a_fan_stored_with_finer_voxels_is_searched_at_its_own_scale():
+    volume = simulate("liver", 0, empty=True).volume
+    own, finer = (prepare(each, Settings()).unit_mm for each in (volume, zoomed(volume, 1.7)))
+    assert finer == pytest.approx(own, rel=0.15)
