@@ -15,12 +15,13 @@ from needle_detection.choices import KINDS, MAIN_KINDS
 from needle_detection.core.result import TipState
 from needle_detection.evaluation.scoring import Score, line_errors, score_lines
 from needle_detection.simulation import Simulation, simulate
+from needle_detection.simulation.processing import processed
 from needle_detection.simulation.recording import reordered, thick_sliced
 
 from .baseline import baseline
 from .tables import print_table, share
 
-FIRST_SEED = 700_000
+FIRST_SEED = 300_000
 """Above the seeds that development looks at, and below those of training."""
 MANY = ("multi", "prostate", "wires")
 BINS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 0.97, 1.0001)
@@ -54,7 +55,7 @@ class Trial:
     tips: list[tuple[TipState, bool]]
     """For each reported line on a needle: what was said of its tip, and whether it is the right end."""
     others: dict[str, Score]
-    """The same volume under the baseline, the changes, or `curved`."""
+    """The same volume under the baseline, the changes, or a scanner's processing."""
     stayed_straight: bool | None = None
 
 
@@ -79,6 +80,9 @@ def trial(kind: str, number: int, empty: bool, changed: int, compared: int) -> T
     seed = FIRST_SEED + number + 100_000 * empty
     case = simulate(kind, seed, empty=empty)
     done = run(case, kind)
+    if number < changed and kind not in MANY:
+        shown = replace(case, volume=processed(case.volume, np.random.default_rng(seed)))
+        done.others["processed"] = run(shown, kind).score
     if empty or kind not in MAIN_KINDS:
         return done
     if number < compared:
@@ -137,6 +141,16 @@ def change_rows(trials: list[Trial]) -> Iterator[list[object]]:
         yield [name, share(score.found, score.needles), score.wrong]
 
 
+def processed_rows(filled: list[Trial], empty: list[Trial]) -> Iterator[list[object]]:
+    groups = {"The six main kinds": [done for done in filled if done.kind in MAIN_KINDS]}
+    groups |= {kind: [done for done in filled if done.kind == kind] for kind in ("short", "ringdown", "echo")}
+    for name, trials in (groups | {"No needle": empty}).items():
+        pairs = [(done.score, done.others["processed"]) for done in trials if "processed" in done.others]
+        raw, shown = map(Score.total, zip(*pairs, strict=True))
+        found = [share(score.found, score.needles) for score in (raw, shown)]
+        yield [name, len(pairs), *found, *(score.wrong + score.false_alarms for score in (raw, shown))]
+
+
 def report_reliability(trials: list[Trial], picture: Path | None) -> None:
     confidences, right = np.array([done.best for done in trials if done.best]).T
     bins = [(confidences >= low) & (confidences < high) for low, high in pairwise(BINS)]
@@ -169,7 +183,7 @@ def main() -> None:
     plan = [(kind, n, False) for kind in KINDS for n in range(max(1, seeds // 5) if kind in MANY else seeds)]
     plan += [(kind, n, True) for kind in (*MAIN_KINDS, "echo", "spine") for n in range(max(1, seeds // 2))]
     if arguments.only:
-        plan = [(arguments.only, n, False) for n in range(seeds)]
+        one, plan = partial(one, changed=0), [(arguments.only, n, False) for n in range(seeds)]
     trials = Parallel(n_jobs=-1)(delayed(one)(*step) for step in plan)
     filled = [done for done, (*_, empty) in zip(trials, plan, strict=True) if not empty]
     header = ["Kind", "Found", "Missed", "Wrong or extra", "Position, mm", "Angle, degrees", "Tip, mm"]
@@ -183,6 +197,8 @@ def main() -> None:
     }
     rows = [[kind, share(sum(raised), len(raised))] for kind, raised in alarms.items() if raised]
     print_table(["No needle", "False alarms"], rows)
+    header = ["Volumes", "Count", "Found", "Found, processed", "Wrong or extra", "Wrong or extra, processed"]
+    print_table(header, processed_rows(filled, trials[len(filled) :]))
     report_reliability(trials, arguments.picture)
 
 

@@ -14,6 +14,7 @@ from needle_detection.core.recipe import Proposal
 from needle_detection.core.settings import Settings
 from needle_detection.evaluation.scoring import Score, score_lines
 from needle_detection.files.markups import read_lines
+from needle_detection.simulation.processing import blackened
 from needle_detection.simulation.recording import reordered
 
 REAL = Path(__file__).parents[3] / "shared" / "data" / "real"
@@ -68,6 +69,15 @@ def test_a_catheter_is_told_from_its_ring_down():
     assert Score.total(scored(simulate("echo", seed)) for seed in range(10)).found >= 8
 
 
+def test_a_catheter_is_found_in_blood_that_is_shown_black():
+    cases = [simulate("echo", seed) for seed in range(10)]
+    assert Score.total(scored(replace(case, volume=blackened(case.volume, 0.4))) for case in cases).found >= 7
+
+
+def test_needles_inserted_only_a_few_millimetres_are_found():
+    assert Score.total(scored(simulate("short", seed, size=0.6)) for seed in range(10)).found >= 8
+
+
 def test_count_is_at_most_and_reverberations_do_not_fill_it():
     case = simulate("multi", 1, size=0.8)
     score = scored(replace(case, count=12))
@@ -103,11 +113,11 @@ def test_noise_of_any_shape_holds_no_needle(shape):
     assert find_needles(Volume(array, np.diag([0.4, 0.4, 0.4, 1])), Settings()).needles == ()
 
 
-def test_a_second_look_finds_what_the_first_missed_with_less_confidence(truth):
+def test_a_second_look_finds_what_the_first_missed(truth):
     usual = default_recipe()
     blind = replace(usual, propose=lambda *_: Proposal([]), propose_harder=usual.propose)
     first, second = (find_needles(truth.volume, Settings(), recipe).needles[0] for recipe in (usual, blind))
-    assert np.array_equal(first.points, second.points) and second.confidence < first.confidence
+    assert np.array_equal(first.points, second.points) and second.confidence == first.confidence
 
 
 @pytest.mark.parametrize(("cap", "looks"), [(1, 0), (0.7, 1)])

@@ -6,6 +6,7 @@ from needle_detection import Volume
 from needle_detection.core.features import gabor
 from needle_detection.core.features.hessian import eigenvalues, hessian_at, vesselness
 from needle_detection.core.features.neighbourhoods import REACH, Neighbourhoods
+from needle_detection.core.features.patches import PATCH, patches
 from needle_detection.core.features.ridges import ridge_peaks
 from needle_detection.core.fit.ransac import ransac_lines
 from needle_detection.core.geometry import distances_to_polyline, unit
@@ -102,6 +103,19 @@ def test_tubes_hold_the_interpolated_voxels(truth):
     values = ndimage.map_coordinates(truth.volume.array.T.astype(float), ijk[inside].T, order=1)
     expected = np.maximum((values - scan.dark) / (scan.bright - scan.dark), -0.1)
     assert 0.7 < inside.mean() < 1 and tubes.greys[inside] == pytest.approx(expected, abs=1e-3)
+
+
+def test_patches_hold_the_nearest_voxels_whichever_way_a_line_is_given(truth):
+    scan, rng = prepare(truth.volume, Settings()), np.random.default_rng(0)
+    centres = truth.volume.to_world(rng.random((50, 3)) * truth.volume.size)
+    down, beams = unit(rng.random((50, 3)) - [0.5, 0, 0.5]), scan.probe.beam_at(centres)
+    side = unit(np.cross(down, beams))
+    points = centres[:, None] + PATCH @ np.stack([down, np.cross(side, down), side], axis=1) * scan.unit_mm
+    ijk = truth.volume.to_ijk(points).transpose(2, 0, 1)
+    values = ndimage.map_coordinates(truth.volume.array.T, ijk, order=0, mode="grid-constant")
+    assert (values == 0).mean() > 0.05
+    for directions in (down, -down):
+        assert (patches(scan, centres, directions) == scan.greys(values)).mean() > 0.995
 
 
 def test_a_line_reads_the_same_alone_and_among_others(truth):

@@ -19,7 +19,7 @@ from .result import Candidates
 from .settings import Settings
 from .volume import Volume
 
-FEATURE_SETTINGS = {"voxel_features": 1, "tubes": 2}
+FEATURE_SETTINGS = {"voxel_features": 2, "tubes": 2}
 """Versions of what the model's parts take as input. A change needs a migration in `stored.py`."""
 VOTE_OFFSET = 3.0
 """Added to the log-odds, so that a long row of faint voxels can outvote a short bright fibre."""

@@ -21,8 +21,6 @@ LEAST_HINTED_CONFIDENCE = 0.1
 """A hint is the user's word that a needle is there."""
 CONCLUSIVE_CONFIDENCE = 0.9
 """Unless the first look finds a line this sure, a second is taken."""
-SECOND_LOOK_ODDS = 0.5
-"""More lines are more chances for tissue to pass, so the odds of those found late are this much lower."""
 BORDER_UNITS = 1.5
 """A line that runs this near to one face of the array is half unseen, and may be any sheet's edge."""
 LEAST_SEEN = 1 / 3
@@ -59,7 +57,7 @@ def search(
     if recipe.propose_harder and all(needle.confidence < CONCLUSIVE_CONFIDENCE for needle in result.needles):
         progress(0.7)
         proposal = recipe.propose_harder(scan, settings)
-        late = [line.weighed(SECOND_LOOK_ODDS) for line in recipe.finish(scan, proposal.lines, settings)]
+        late = recipe.finish(scan, proposal.lines, settings)
         result = choose([*result.needles, *result.alternatives, *late], scan, settings)
     progress(1.0)
     return replace(result, candidates=proposal.candidates)

@@ -3,7 +3,9 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from .geometry import Array
+import numpy as np
+
+from .geometry import Array, unit
 from .probe import Probe
 from .result import Candidates, Needle
 from .settings import Settings
@@ -22,6 +24,24 @@ class Scan:
     dark: float
     bright: float
     """With `dark`, the grey levels that span the tissue."""
+
+    def greys(self, values: Array) -> Array:
+        """Voxel values from 0 (dark) to 1 (bright)."""
+        return np.maximum((values - np.float32(self.dark)) / np.float32(self.bright - self.dark), -0.1)
+
+    def across(self, tangents: Array, beams: Array) -> Array:
+        """(n, 2, 3): unit vectors square to each tangent, as near as can be to its beam and sideways."""
+        # The nudge picks some frame for a line that runs exactly along the beam.
+        nudge = np.array([1, 2, 3]) * 1e-4 @ self.volume.ijk_to_world[:3, :3].T
+        side = unit(np.cross(tangents, beams + nudge))
+        return np.stack([np.cross(side, tangents), side], axis=1)
+
+    def positions(self, centres: Array, axes: Array, offsets: Array) -> Array:
+        """(3, n, samples): the i, j and k of `offsets` in units, along each of n centres' own `axes`."""
+        steps = axes.reshape(-1, 3) @ self.volume.world_to_ijk[:3, :3].T * self.unit_mm
+        frames = np.concatenate([steps.reshape(axes.shape), self.volume.to_ijk(centres)[:, None]], axis=1)
+        homogeneous = np.vstack([offsets.T, np.ones(len(offsets))]).astype(np.float32)
+        return np.ascontiguousarray(frames.transpose(2, 0, 1), np.float32) @ homogeneous
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,6 +26,8 @@ from .voxels import Examples, fit_voxel_classifier, voxel_examples
 
 MOST_NEEDLES, ROUGH_LINES, WRONG_LINES, STRAY_LINES = 5, 3, 4, 2
 """What the reader is shown of one volume."""
+VOXELS_PER_NEEDLE = 20
+"""So that a short needle, which can spare no voxel, teaches as much as a long one."""
 
 
 @dataclass(frozen=True)
@@ -42,12 +44,14 @@ class Term:
 class Course:
     """How many simulated volumes each step takes."""
 
-    voxels: int = 2000
+    voxels: int = 6000
+    """Lessons, and as many drills."""
     reader: tuple[Term, ...] = (
         Term(1500, 1000, 3),
         Term(6000, 6000, 5),
         Term(6000, 6000, 10),
         Term(2400, 1600, 2, 7e-4),
+        Term(6000, 9000, 10, 1.8e-3),
     )
     calibration: int = 1600
     lesson: Callable[[int], Simulation] = lesson
@@ -66,8 +70,9 @@ def with_voxel_classifier(course: Course, report: Callable[[str], None]) -> Mode
     """A model whose other parts have learnt nothing yet."""
     from .reader import SUMMARY_WIDTH, fresh_weights
 
-    report(f"Voxel classifier: {course.voxels} volumes")
-    voxels = fit_voxel_classifier(_harvest(course.lesson, range(course.voxels), _voxels))
+    report(f"Voxel classifier: {2 * course.voxels} volumes")
+    harvests = (_harvest(source, range(course.voxels), _voxels) for source in (course.lesson, course.drill))
+    voxels = fit_voxel_classifier([*chain(*harvests)])
     model = Model("default", FEATURE_SETTINGS, {}).with_part("voxels", voxels)
     model = model.with_part("reader", fresh_weights(np.random.default_rng(0)))
     return model.with_part("score", reader_score(SUMMARY_WIDTH))
@@ -112,7 +117,7 @@ def _visit(lesson: Callable[[int], Simulation], number: int, collect: Callable[.
 
 
 def _voxels(scan: Scan, truth: Simulation, settings: Settings, number: int) -> Examples:
-    return voxel_examples(scan, truth.needles, settings, _effort(number))
+    return voxel_examples(scan, truth.needles, settings, _effort(number), VOXELS_PER_NEEDLE)
 
 
 def _lines(scan: Scan, truth: Simulation, settings: Settings, number: int, model: Model) -> Examples:

@@ -8,7 +8,7 @@ from ..core.default import QUICK, Effort, propose_lines
 from ..core.geometry import Array
 from ..core.model import Model
 from ..core.recipe import Scan
-from ..core.refine.finish import SPARE_LINES, line_features, settle
+from ..core.refine.finish import line_features, settle
 from ..core.settings import Settings
 from ..evaluation.scoring import line_errors
 from .voxels import Examples, corrected_layer
@@ -21,12 +21,12 @@ def line_examples(
 ) -> Examples:
     """The features of the best lines, and which of them count as found.
 
-    The runners-up are what a volume without the needle would offer.
+    The runner-up is what a volume without the needle would offer.
     """
     readings = settle(scan, propose_lines(scan, settings, model, effort).lines, settings, model)
     if not readings:
         return Examples(np.empty((0, len(model.part("score")["weights0"])), np.float32), np.empty(0, bool))
-    contenders = readings[: settings.count + SPARE_LINES]
+    contenders = readings[: settings.count + 1]
     found = [any(line_errors(truth, r.line, directed=False).found for truth in truths) for r in contenders]
     return Examples(line_features(scan, readings, settings)[: len(contenders)], np.array(found))
 

@@ -1,9 +1,12 @@
 """Which simulated volumes the bundled default model learns from."""
 
+from dataclasses import replace
+
 import numpy as np
 from numpy.random import Generator
 
 from ..simulation import Simulation, simulate
+from ..simulation.processing import processed
 from .sketches import sketch
 
 FIRST_SEED = 1_000_000
@@ -21,6 +24,7 @@ SMALL_KINDS = ("echo", "wires", "spine")
 SKETCH_EVERY = 50
 EMPTY_SHARE = 0.08
 """Small, because every volume is full of lines that are no needle."""
+PROCESSED_SHARE = 0.55
 
 
 def lesson(number: int) -> Simulation:
@@ -30,7 +34,8 @@ def lesson(number: int) -> Simulation:
     rng = np.random.default_rng(number)
     kind = _drawn(SHARES, rng)
     size = 1.0 if kind in SMALL_KINDS else rng.uniform(0.62, 0.92)
-    return simulate(kind, FIRST_SEED + number, empty=rng.random() < EMPTY_SHARE, size=size, varied=True)
+    raw = simulate(kind, FIRST_SEED + number, empty=rng.random() < EMPTY_SHARE, size=size, varied=True)
+    return _as_shown(raw, FIRST_SEED + number)
 
 
 def drill(number: int) -> Simulation:
@@ -38,7 +43,13 @@ def drill(number: int) -> Simulation:
     rng = np.random.default_rng([3, number])
     kind = _drawn(DRILL_SHARES, rng)
     size = rng.uniform(0.75, 1) if kind in SMALL_KINDS else rng.uniform(0.55, 0.75)
-    return simulate(kind, 2 * FIRST_SEED + number, size=size, varied=True, crowded=True)
+    raw = simulate(kind, 2 * FIRST_SEED + number, size=size, varied=True, crowded=True)
+    return _as_shown(raw, 2 * FIRST_SEED + number)
+
+
+def _as_shown(raw: Simulation, seed: int) -> Simulation:
+    rng = np.random.default_rng([4, seed])
+    return replace(raw, volume=processed(raw.volume, rng)) if rng.random() < PROCESSED_SHARE else raw
 
 
 def _drawn(shares: dict[str, int], rng: Generator) -> str:

@@ -16,6 +16,7 @@ ON_NEEDLE_UNITS, OFF_NEEDLE_UNITS = 3.5, 5.5
 """How far a line may stray and still be the needle, and from where it is something else."""
 LEAST_CONTRAST = 0.8
 """Calling a fainter line a needle would teach the reader to see needles in plain speckle."""
+LEAST_GREY_ON_BLACK = 0.08
 LONGEST_STATIONS = 176
 GREY_RANGE = (-0.1, 5.0)
 """Stored in a byte, on a square-root scale. Byte 0 is a sample with no echo."""
@@ -94,9 +95,9 @@ def _contrast(greys: Array, stations: Array) -> float:
     present = stations[:, 0] > 0
     greys, gaps = greys[present], np.linalg.norm(SECTION - stations[present, None, 1:], axis=2)
     rest = np.where((gaps > 3) & (greys > 0), greys, np.nan)
-    if np.isnan(rest).mean() > 0.7:  # in water
-        return np.inf
     on_axis = greys[np.arange(len(greys)), gaps.argmin(axis=1)]
+    if np.isnan(rest).mean() > 0.7:  # in water, or in blood that is shown black
+        return np.inf if np.median(on_axis) > LEAST_GREY_ON_BLACK else 0
     return float((np.median(on_axis) - np.nanmedian(rest)) / (np.nanstd(rest) + 1e-6))
 
 

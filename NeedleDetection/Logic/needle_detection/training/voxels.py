@@ -14,11 +14,16 @@ from ..core.model import Model
 from ..core.recipe import Scan
 from ..core.settings import Settings
 
-HIDDEN = (64, 32)
+HIDDEN = (96, 32)
 NEEDLE_VOXELS, CLEAR_VOXELS = 1.2, 3.0
 """Distances from the truth, in working voxels. Between them lie an echo's flanks, which teach nothing."""
-LEAST_UPDATES = 1500
+OTHER_VOXELS = 400
+RATES = (2e-3, 5e-4, 1e-4)
+EPOCHS_PER_RATE, UPDATES_PER_RATE = 4, 500
+"""At least so many of each."""
 BATCH = 512
+WHITENING_FLOOR = 0.02
+"""Neighbouring samples of a patch are much alike, which slows Adam; the faintest differences are noise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,18 +37,18 @@ class Examples:
 
 
 def voxel_examples(
-    scan: Scan, truths: Sequence[Array], settings: Settings, effort: Effort = QUICK, others: int = 400
+    scan: Scan, truths: Sequence[Array], settings: Settings, effort: Effort = QUICK, each: float = np.inf
 ) -> Examples:
-    """The described voxels that lie on a true line, and about `others` of those that lie well away."""
+    """The described voxels on a true line, about `each` of them at most, and some of those well away."""
     voxels = describe_voxels(scan, searched_part(scan, settings), settings.count, effort.grid_units)
-    distances = np.full(len(voxels.ijk), np.inf)
-    for truth in truths:
-        distances = np.minimum(
-            distances, distances_to_polyline(truth, voxels.points) / voxels.grid.spacing_mm.mean()
-        )
-    drawn = np.random.default_rng(0).random(len(distances)) * len(distances) < others
-    kept = (distances < NEEDLE_VOXELS) | (drawn & (distances > CLEAR_VOXELS))
-    return Examples(voxels.features[kept], distances[kept] < NEEDLE_VOXELS)
+    distances = np.reshape(
+        [distances_to_polyline(t, voxels.points) for t in truths], (len(truths), len(voxels.ijk))
+    )
+    distances = distances / voxels.grid.spacing_mm.mean()
+    luck, on_lines = np.random.default_rng(0).random(len(voxels.ijk)), distances < NEEDLE_VOXELS
+    labels = (on_lines & (luck * on_lines.sum(axis=1, keepdims=True) < each)).any(axis=0)
+    kept = labels | ((luck * len(luck) < OTHER_VOXELS) & (distances > CLEAR_VOXELS).all(axis=0))
+    return Examples(voxels.features[kept], labels[kept])
 
 
 def fit_voxel_classifier(
@@ -84,15 +89,25 @@ def _fit_perceptron(examples: Examples, penalty: float, seed: int) -> dict[str, 
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.neural_network import MLPClassifier
 
-    mean, scale = examples.features.mean(axis=0), examples.features.std(axis=0) + 1e-3
+    mean, scale = (
+        examples.features.mean(axis=0, dtype=float),
+        examples.features.std(axis=0, dtype=float) + 1e-3,
+    )
+    sample = (examples.features[:: 1 + len(examples.labels) // 100_000] - mean) / scale
+    variances, axes = np.linalg.eigh(np.cov(sample.T))
+    whitening = (axes / np.sqrt(variances + WHITENING_FLOOR) / scale[:, None]).astype(np.float32)
+    whitened = (examples.features - mean.astype(np.float32)) @ whitening
     batch = min(BATCH, len(examples.labels))
-    epochs = max(20, LEAST_UPDATES * batch // len(examples.labels))
-    network = MLPClassifier(HIDDEN, alpha=penalty, batch_size=batch, max_iter=epochs, random_state=seed)
+    epochs = max(EPOCHS_PER_RATE, UPDATES_PER_RATE * batch // len(examples.labels))
+    network = MLPClassifier(
+        HIDDEN, alpha=penalty, batch_size=batch, max_iter=epochs, random_state=seed, warm_start=True
+    )
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # the epochs are the budget
-        network.fit((examples.features - mean) / scale, examples.labels)
-    # Folding the standardisation into the first layer leaves plain matrices to store.
+        for rate in RATES:
+            network.set_params(learning_rate_init=rate).fit(whitened, examples.labels)
+    # Folding the whitening into the first layer leaves plain matrices to store.
     weights, biases = list(network.coefs_), list(network.intercepts_)
-    weights[0] = weights[0] / scale[:, None]
+    weights[0] = whitening @ weights[0]
     biases[0] = biases[0] - mean @ weights[0]
     layers = {f"weights{n}": array for n, array in enumerate(weights)}
     layers |= {f"bias{n}": array for n, array in enumerate(biases)}

@@ -12,6 +12,7 @@ from ..volume import Volume
 from . import gabor
 from .hessian import eigenvalues, hessian_at, vesselness
 from .neighbourhoods import Neighbourhoods
+from .patches import PATCH, patches
 from .ridges import ridge_peaks, strongest
 
 GRID_UNITS = 1.82
@@ -21,6 +22,8 @@ PEAKS, DESCRIBED = 14000, 2800
 USUAL_GRID_VOXELS = 600_000
 SHAFT = (-7.5, -5.5, -3.5, -1.8, 1.8, 3.5, 5.5, 7.5)
 RING_RADIUS, RING_POINTS = 3.2, 6
+FEATURES = 34 + len(PATCH)
+"""Those of the coarse grid, followed by the patch."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,7 @@ def describe_voxels(
     directions = unit(_between_orientations(tubes, best) @ (grid.ijk_to_world[:3, :3] / grid.spacing_mm).T)
 
     ijk, centre = smooth.ijk(voxels), smooth.values[voxels]
+    points = grid.to_world(ijk)
     surroundings = (
         smooth.values.take(voxels[:, None] + (_surroundings() @ smooth.strides)[best]) - centre[:, None]
     )
@@ -68,10 +72,11 @@ def describe_voxels(
         np.sort(responses[:, best, rows].T), tubes[rows, best], tubes.mean(axis=1), tubes.std(axis=1),
         np.sort(shaft), np.maximum(shaft[:, :3].min(axis=1), shaft[:, -3:].min(axis=1)),
         np.sort(ring.sum(axis=1)) / 3, ring.max(axis=1).max(axis=1),
-        np.abs((directions * scan.probe.beam_at(grid.to_world(ijk))).sum(axis=1)),
+        np.abs((directions * scan.probe.beam_at(points)).sum(axis=1)),
         fibres[best], np.minimum(np.minimum(ijk, grid.size - 1 - ijk).min(axis=1), 8) / 8,
         np.full(len(voxels), -wide[1].sum() / max(len(voxels), 1)),
     ]).astype(np.float32)  # fmt: skip
+    features = np.hstack([features, patches(scan, points, directions) - centre[:, None]])
     return VoxelFeatures(grid, ijk, directions, features)
 
 

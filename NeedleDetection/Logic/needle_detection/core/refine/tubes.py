@@ -54,16 +54,8 @@ def straighten(scan: Scan, lines: Sequence[Array], diameter_mm: float) -> Tubes:
     tangents, beams = unit(tangents), scan.probe.beam_at(centres)
     descent = (tangents * beams).sum(axis=1)
     to_ijk = scan.volume.world_to_ijk[:3, :3].T * scan.unit_mm
-    # The nudge picks some frame for a line that runs exactly along the beam.
-    side = unit(np.cross(tangents, beams + np.array([1, 2, 3]) * 1e-4 @ scan.volume.ijk_to_world[:3, :3].T))
-    across = np.stack([np.cross(side, tangents), side], axis=1)
-    frames = np.concatenate([across @ to_ijk, scan.volume.to_ijk(centres)[:, None]], axis=1).astype(
-        np.float32
-    )
-    ijk = np.ascontiguousarray(frames.transpose(2, 0, 1)) @ np.vstack(
-        [SECTION.T, np.ones(len(SECTION), "f4")]
-    )
-    values, inside = _trilinear(scan.volume, ijk)
+    across = scan.across(tangents, beams)
+    values, inside = _trilinear(scan.volume, scan.positions(centres, across, SECTION))
     blank, certain = values < 0.5, float(scan.probe.certainty > 4)
     context = np.empty((len(centres), len(CONTEXT)), np.float32)
     context[:, 0], context[:, 1] = blank[:, :CORE_SAMPLES].mean(axis=1), blank.mean(axis=1)
@@ -71,8 +63,7 @@ def straighten(scan: Scan, lines: Sequence[Array], diameter_mm: float) -> Tubes:
     context[:, 3], context[:, 4] = descent**4, descent * certain
     context[:, 5:7] = certain, np.log(diameter_mm / scan.unit_mm) - 1
     context[:, 7] = -np.log(np.linalg.norm(tangents @ to_ijk, axis=1).clip(0.05, 1.3)) / 2
-    greys = np.maximum((values - np.float32(scan.dark)) / np.float32(scan.bright - scan.dark), -0.1)
-    return Tubes(starts, centres, across, greys, (~blank).astype(np.float32), context)
+    return Tubes(starts, centres, across, scan.greys(values), (~blank).astype(np.float32), context)
 
 
 def _stations(line: Array, step_mm: float) -> Array:
