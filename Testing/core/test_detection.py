@@ -6,7 +6,7 @@ import pytest
 
 from needle_detection import Region, Volume, detect, simulate
 from needle_detection.choices import MAIN_KINDS
-from needle_detection.core.default import default_recipe
+from needle_detection.core.default import QUICK, THOROUGH, default_recipe, searched_voxels
 from needle_detection.core.geometry import distances_to_polyline
 from needle_detection.core.pipeline import find_needles
 from needle_detection.core.preprocess.scan import prepare
@@ -129,6 +129,16 @@ def test_a_second_look_is_taken_only_in_doubt_and_keeps_the_firsts_needle(truth,
 
     recipe = replace(usual, finish=finish, propose_harder=lambda *_: taken.append(1) or Proposal([]))
     assert len(find_needles(truth.volume, Settings(), recipe).needles) == 1 and len(taken) == looks
+
+
+def test_a_second_look_describes_more_voxels_where_its_grid_is_no_finer():
+    case = simulate("liver", 19)
+    settings = Settings(case.diameter_mm)
+    scan = prepare(case.volume, settings)
+    first, second = (searched_voxels(scan, settings, effort) for effort in (QUICK, THOROUGH))
+    assert first.grid.array.shape == second.grid.array.shape
+    assert len(second.ijk) > 1.5 * len(first.ijk)
+    assert scored(case).found == 1
 
 
 def test_progress_may_cancel(truth):

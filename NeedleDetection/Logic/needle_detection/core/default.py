@@ -32,6 +32,8 @@ MOST_GROWTH = 2.5
 @dataclass(frozen=True)
 class Effort:
     grid_units: float
+    least_breadth: float
+    """How many times the usual number of voxels are described, however small the grid."""
     voters: int
     """The best voxels, which vote in RANSAC; more for each further needle."""
     trials: int
@@ -41,9 +43,9 @@ class Effort:
     """Keeps one muscle's fascicles from taking every place on the list, unless many needles are wanted."""
 
 
-QUICK = Effort(GRID_UNITS, voters=800, trials=500, rival_lines=16, fibre_favour=0.8)
-THOROUGH = Effort(1.3, voters=1200, trials=900, rival_lines=42, fibre_favour=0.65)
-"""A finer grid keeps more of a thin, faint echo."""
+QUICK = Effort(GRID_UNITS, least_breadth=1, voters=800, trials=500, rival_lines=16, fibre_favour=0.8)
+THOROUGH = Effort(1.3, least_breadth=2, voters=1200, trials=900, rival_lines=42, fibre_favour=0.65)
+"""A finer grid keeps more of a thin, faint echo; where it rounds to the same voxel, more breadth does."""
 
 
 def default_recipe(model: Model | None = None) -> Recipe:
@@ -54,7 +56,7 @@ def default_recipe(model: Model | None = None) -> Recipe:
 
 def propose_lines(scan: Scan, settings: Settings, model: Model, effort: Effort = QUICK) -> Proposal:
     """Features, voxel classification and RANSAC."""
-    voxels = describe_voxels(scan, searched_part(scan, settings), settings.count, effort.grid_units)
+    voxels = searched_voxels(scan, settings, effort)
     scores, points = log_odds(voxels.features, model.part("voxels")), voxels.points
     if settings.region is not None:
         scores[~settings.region.contains(points)] = -np.inf
@@ -76,6 +78,11 @@ def propose_lines(scan: Scan, settings: Settings, model: Model, effort: Effort =
         parallel_favour=effort.fibre_favour ** (1 / settings.count**2),
     )
     return Proposal(lines, _candidates(voxels, probability(scores)))
+
+
+def searched_voxels(scan: Scan, settings: Settings, effort: Effort) -> VoxelFeatures:
+    part = searched_part(scan, settings)
+    return describe_voxels(scan, part, settings.count, effort.grid_units, effort.least_breadth)
 
 
 def searched_part(scan: Scan, settings: Settings) -> Volume:

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..core.classify.perceptron import last_hidden
-from ..core.default import QUICK, Effort, searched_part
-from ..core.features.voxels import describe_voxels
+from ..core.default import QUICK, Effort, searched_voxels
 from ..core.geometry import Array, distances_to_polyline
 from ..core.model import Model
 from ..core.recipe import Scan
@@ -40,7 +39,7 @@ def voxel_examples(
     scan: Scan, truths: Sequence[Array], settings: Settings, effort: Effort = QUICK, each: float = np.inf
 ) -> Examples:
     """The described voxels on a true line, about `each` of them at most, and some of those well away."""
-    voxels = describe_voxels(scan, searched_part(scan, settings), settings.count, effort.grid_units)
+    voxels = searched_voxels(scan, settings, effort)
     distances = np.reshape(
         [distances_to_polyline(t, voxels.points) for t in truths], (len(truths), len(voxels.ijk))
     )

@@ -18,7 +18,7 @@ from .ridges import ridge_peaks, strongest
 GRID_UNITS = 1.82
 """The working voxel, in the scan's units: about half the width of an echo."""
 PEAKS, DESCRIBED = 14000, 2800
-"""How many voxels get a Hessian, and how many of those a Gabor response, at an effort of 1."""
+"""How many voxels get a Hessian, and how many of those a Gabor response, at a breadth of 1."""
 USUAL_GRID_VOXELS = 600_000
 SHAFT = (-7.5, -5.5, -3.5, -1.8, 1.8, 3.5, 5.5, 7.5)
 RING_RADIUS, RING_POINTS = 3.2, 6
@@ -40,16 +40,16 @@ class VoxelFeatures:
 
 
 def describe_voxels(
-    scan: Scan, searched: Volume, count: int = 1, grid_units: float = GRID_UNITS
+    scan: Scan, searched: Volume, count: int = 1, grid_units: float = GRID_UNITS, least_breadth: float = 1.0
 ) -> VoxelFeatures:
     """Features of the most line-like voxels in a part of the scan: enough of them for `count` needles."""
     finest_mm = searched.spacing_mm.min()
     grid = resample_isotropic(searched, finest_mm * round(grid_units * scan.unit_mm / finest_mm))
-    effort = max(1, grid.array.size / USUAL_GRID_VOXELS) + (count - 1) / 10
+    breadth = max(least_breadth, grid.array.size / USUAL_GRID_VOXELS) + (count - 1) / 10
     smooth = Neighbourhoods.smoothed(grid, scan.dark, scan.bright)
-    voxels = ridge_peaks(smooth, int(PEAKS * effort))
+    voxels = ridge_peaks(smooth, int(PEAKS * breadth))
     wide = eigenvalues(hessian_at(smooth, voxels, lag=2))
-    kept = strongest(0.3 * smooth.values[voxels] - wide[1] - 0.3 * np.abs(wide[2]), int(DESCRIBED * effort))
+    kept = strongest(0.3 * smooth.values[voxels] - wide[1] - 0.3 * np.abs(wide[2]), int(DESCRIBED * breadth))
     voxels, wide = voxels[kept], wide[:, kept]
     narrow = eigenvalues(hessian_at(smooth, voxels, lag=1)) * 3
 
