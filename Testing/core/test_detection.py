@@ -113,6 +113,13 @@ def test_noise_of_any_shape_holds_no_needle(shape):
     assert find_needles(Volume(array, np.diag([0.4, 0.4, 0.4, 1])), Settings()).needles == ()
 
 
+@pytest.mark.parametrize("seed", [62, 414, 536])
+def test_a_catheter_from_wall_to_wall_has_the_right_tip_or_says_that_it_may_not(seed):
+    case = simulate("echo", seed)
+    (needle,) = detect(case.volume, case.diameter_mm).needles
+    assert needle.tip_state == "ambiguous" or score_lines(case.needles, [needle.points]).found
+
+
 def test_a_second_look_finds_what_the_first_missed(truth):
     usual = default_recipe()
     blind = replace(usual, propose=lambda *_: Proposal([]), propose_harder=usual.propose)

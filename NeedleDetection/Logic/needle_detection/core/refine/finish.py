@@ -29,8 +29,8 @@ SPARE_LINES = 2
 DOUBTFUL = (-1.5, 4.0)
 SECOND_OPINIONS, NUDGE_UNITS = 6, 0.15
 """A nudge moves the score by about 1, so between these log-odds it is a mean over several."""
-SURE = 1.4
-"""Log-odds, 80%, from which the reader's word on the tip is taken."""
+SURE = 2.9
+"""Log-odds, 95%, from which the reader's word on the tip is taken."""
 
 
 @dataclass(frozen=True, eq=False)
