@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import SimpleITK as sitk
 
 from needle_detection import InputError, Region, Volume
 from needle_detection.core.geometry import nearest_on_polyline, perpendicular, points_along, unit
@@ -36,6 +37,15 @@ def test_resampling_leaves_a_ramp_where_it_was_in_the_world(spacing):
     grid = resample_isotropic(Volume(ramp(volume), volume.ijk_to_world), 0.6)
     assert grid.spacing_mm == pytest.approx(0.6)
     assert np.abs(grid.array - ramp(grid))[2:-2, 2:-2, 2:-2].max() < 0.1
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.float32])
+@pytest.mark.parametrize("bins", [(1, 1, 1), (2, 2, 2), (3, 1, 2), (7, 7, 7)])
+def test_whole_bins_are_averaged_as_simpleitk_does_it(bins, dtype):
+    greys = np.random.default_rng(0).integers(200, 256, (23, 30, 17)).astype(dtype)
+    grid = resample_isotropic(Volume(greys, np.diag([*(1 / np.array(bins)), 1])), 1.0)
+    expected = sitk.GetArrayFromImage(sitk.BinShrink(sitk.GetImageFromArray(greys), bins))
+    assert grid.array == pytest.approx(expected, abs=1e-3)
 
 
 def test_a_region_holds_what_lies_between_its_corners():
