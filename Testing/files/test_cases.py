@@ -25,6 +25,7 @@ SAVED_FORMS = {
     "header case and units": "Volume, TRUTH ,Diameter (mm),Count,Curved?\n" + ROWS,
     "empty rows": CLEAN.replace("\n", "\n,,,,\n\n"),
     "title row": "Needle study, volume list;;;;\n;;;;\n" + SEMICOLONS,
+    "total rows": CLEAN + "Total,,1.99,3,\nAverage:,,0.995,1.5,\n",
     "Windows separators": CLEAN.replace("/", "\\"),
     "German booleans": SEMICOLONS.replace("true", "WAHR").replace("false", "FALSCH"),
     "other columns": "".join(f"note,{line},\n" for line in CLEAN.splitlines()),
@@ -44,6 +45,12 @@ def test_every_saved_form_gives_the_same_cases(tmp_path, form):
         Case(tmp_path / "scans/é 1.nrrd", tmp_path / "scans/é 1.mrk.json", 0.72, 2, True),
         Case(tmp_path / "empty.nrrd", None, 1.27, 1, False),
     ]
+
+
+def test_a_row_that_only_looks_like_a_total_is_kept(tmp_path):
+    (tmp_path / "Total").mkdir()
+    cases = read(tmp_path, "note,volume,truth\n,Total,\nmean,v.nrrd,")
+    assert [case.volume.name for case in cases] == ["Total", "v.nrrd"]
 
 
 def test_what_a_row_leaves_open_comes_from_the_defaults(tmp_path):

@@ -21,6 +21,8 @@ SYNONYMS = {"diameter": "diameter_mm"}
 # Spreadsheets write their booleans in the user's language.
 YES = ("true", "yes", "y", "t", "x", "1", "wahr", "vrai", "verdadero", "vero", "waar")
 NO = ("false", "no", "n", "f", "0", "falsch", "faux", "falso", "onwaar")
+SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt", "ergebnis")
+"""What a spreadsheet's last rows are called."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,9 @@ def read_cases(path: Path) -> list[Case]:
     locate = partial(_path, folder=path.parent, shared_depth=_shared_depth(header, rows))
     cases = []
     for line, cells in rows:
+        label = next(filter(None, cells))
+        if label.lower().rstrip(":") in SUMMARIES and not _names_a_file(header, cells, locate):
+            continue
         try:
             cases.append(_case(header, cells, locate))
         except InputError as error:
@@ -106,6 +111,11 @@ def _table(path: Path) -> tuple[list[str], list[tuple[int, list[str]]]]:
 def _column_name(cell: str) -> str:
     name = "_".join(re.findall(r"[^\W_]+", cell.lower()))
     return SYNONYMS.get(name, name)
+
+
+def _names_a_file(header: list[str], cells: list[str], locate: Callable[[str], Path]) -> bool:
+    files = [locate(cell) for name, cell in zip(header, cells, strict=False) if cell and name in COLUMNS[:2]]
+    return any(file.suffix or file.exists() for file in files)
 
 
 def _case(header: list[str], cells: list[str], locate: Callable[[str], Path]) -> Case:
