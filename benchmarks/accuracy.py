@@ -166,7 +166,9 @@ def report_reliability(trials: list[Trial], picture: Path | None) -> None:
         axes.plot([0, 1], [0, 1], color="0.75")
         axes.plot(*np.transpose(points)[:2], "o-")
         for said, true, count in points:
-            axes.annotate(f"{count}", (said, true), xytext=(4, -12), textcoords="offset points", size=8)
+            offset = (-12, -16) if said > BINS[-2] else (-20, 3)
+            axes.annotate(f"{count}", (said, true), xytext=offset, textcoords="offset points", size=8)
+        axes.margins(0.08)
         axes.set(xlabel="Confidence of a volume's best line", ylabel="Share that lie on a needle")
         axes.set_title("Simulated volumes, with the count in each bin", size=10)
         axes.get_figure(root=True).savefig(picture, dpi=110)  # type: ignore[union-attr]
